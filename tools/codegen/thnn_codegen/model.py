@@ -1,0 +1,278 @@
+"""What every reader produces and every emitter consumes.
+
+A field that comes from a YAML key has that key's name. docs/formats.md gives their meanings.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from enum import StrEnum
+
+from thnn_codegen.errors import CodegenError, Position
+
+
+class Syntax(StrEnum):
+    HEADER = "header"
+    YAML = "yaml"
+    ARROW = "arrow"
+
+
+class Variant(StrEnum):
+    METHOD = "method"
+    FUNCTION = "function"
+
+
+class Role(StrEnum):
+    """What a kernel does with an argument. Scalars are READ."""
+
+    READ = "read"
+    OUT = "out"
+    BUFFER = "buffer"
+    ACCUMULATE = "accumulate"
+    MODIFIED = "modified"
+    STATE = "state"
+    UNKNOWN = "unknown"  # an unmarked tensor of a header whose marks are not trusted
+
+    @property
+    def writes(self) -> bool:
+        return self not in (Role.READ, Role.STATE)
+
+
+# Argument types that are not C types. The argument's `name` holds the text or the index.
+CONSTANT = "CONSTANT"
+EXPRESSION = "EXPRESSION"
+REFERENCE = "argument"
+
+
+@dataclass(frozen=True, slots=True)
+class Broadcast:
+    partners: tuple[str, ...]
+    inplace: bool = False
+    fallback: bool = False
+    dims: tuple[tuple[str, int], ...] = ()  # the target shape, as (argument, axis) pairs
+    types: tuple[str, ...] = ()  # the partners' element types
+
+
+@dataclass(frozen=True, slots=True)
+class WrapDim:
+    tensor: str
+    extra: int = 0  # axes allowed beyond the tensor's own
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """One argument of a C call. Types are spelled like `THTensor*` and `const int64_t*`."""
+
+    type: str
+    name: str
+    position: Position
+    doc: str = ""
+
+    # From a header's marks.
+    generic: str = ""  # the type as the header wrote it, where the column changed it
+    role: Role = Role.READ
+    modified_if: str = ""  # the flag without which a MODIFIED tensor is only read
+    saved: bool = False
+    nullable: bool = False
+    shape: tuple[str, ...] | None = None
+
+    output: bool = False
+    positional_output: bool = False  # the result was spelled `allocate`
+    default: str | None = None  # C text; YAML's null is "NULL", its booleans "true" and "false"
+    python_default_init: str | None = None
+    kwarg_only: bool = False
+    broadcast: Broadcast | None = None
+    wrap_dim: WrapDim | None = None
+    if_true: str | None = None
+    if_false: str | None = None
+    long_args: bool = False
+    resize: str | tuple[tuple[str, int], ...] | None = None
+    resize_scalar: bool = False
+    cpu_zero: bool = False
+    assert_ndim: int | None = None
+    ignore_check: bool = False
+
+    # Set by preprocessing.
+    allocate: bool = False
+    is_nullable: bool = False
+
+    @property
+    def generic_type(self) -> str:
+        return self.generic or self.type
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether this is a constant, an expression or a reference to another argument."""
+        return self.type in (CONSTANT, EXPRESSION, REFERENCE)
+
+
+class ReturnKind(StrEnum):
+    TYPE = "type"  # the C function's value, of `type`; "void" for none
+    ARGUMENTS = "arguments"  # the C arguments at `arguments`; a tuple if several
+    CUSTOM = "custom"  # `code` is the body, and `{expr}` in it is the call
+
+
+@dataclass(frozen=True, slots=True)
+class Return:
+    kind: ReturnKind = ReturnKind.TYPE
+    type: str = "void"
+    arguments: tuple[int, ...] = ()
+    code: str = ""
+    generic: str = ""
+
+    @property
+    def generic_type(self) -> str:
+        return self.generic or self.type
+
+    @property
+    def is_void(self) -> bool:
+        return self.kind is ReturnKind.TYPE and self.type == "void"
+
+
+class Callee(StrEnum):
+    """The library in which an option's `cname` is found."""
+
+    TENSOR = "tensor"  # THTensor_(cname)
+    STORAGE = "storage"  # THStorage_(cname)
+    PLAIN = "plain"  # cname as it stands
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """One overload of a block, with the block's keys already inherited."""
+
+    position: Position
+    cname: str
+    api_name: str
+    arguments: tuple[Argument, ...] = ()
+    returns: Return = Return()
+    variants: tuple[Variant, ...] = (Variant.METHOD,)
+    callee: Callee = Callee.TENSOR
+    python_name: str | None = None
+    doc: str = ""
+    mode: str = "TH"
+    backend: str | None = None
+
+    # Where the option exists. Preprocessing turns all of these into `backend_type_pairs`.
+    backends: tuple[str, ...] | None = None
+    types: tuple[str, ...] | None = None
+    backend_types: tuple[tuple[str, str], ...] | None = None
+    backend_type_pairs: tuple[tuple[str, str], ...] | None = None
+    cpu_half: bool = False
+    cpu_bool: bool = False
+    cuda_bool: bool = False
+    cpu_bfloat16: bool = False
+    cuda_bfloat16: bool = False
+    aten_sparse: bool = False
+    aten_dense_sparse: bool = False
+    sparse: bool = False
+    defined_if: str | None = None
+
+    scalar_check: bool | str | None = None
+    zero_dim_tensor_only: bool = False
+    auto_gpu: bool = True  # also spelled `device_guard`
+    with_gil: bool = False
+    before_call: str | None = None
+    after_call: str | None = None
+    before_arg_assign: str | None = None
+    aten_custom_call: str | None = None
+    only_register: bool = False
+    method_flags: str | None = None
+    override_method_flags: str | None = None
+    long_args: bool = False  # trailing integers form the storage that a constant names
+
+    # Arrow syntax. The results that a `new ...` return kind adds lead `arguments`.
+    optional_self: bool = False
+
+    # Set by preprocessing.
+    zero_dim_dispatch_when_scalar: str | None = None
+    when_sparse_dispatch: str | None = None
+
+    @property
+    def in_place(self) -> bool:
+        return self.api_name.endswith("_") and not self.api_name.endswith("__")
+
+
+@dataclass(frozen=True, slots=True)
+class Kernel:
+    """Ties a block to the header prototype that it was written from."""
+
+    name: str  # without prefix or column, such as "Abs_updateOutput"
+    column: str
+    family: str = ""
+    elementwise: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """One block. A kernel's block has one option, whose `cname` is the C symbol."""
+
+    name: str
+    position: Position
+    syntax: Syntax
+    options: tuple[Option, ...]
+    doc: str = ""
+    kernel: Kernel | None = None
+    guards: tuple[str, ...] = ()  # the enclosing `#if` conditions, outermost first
+
+    def error(self, message: str, position: Position | None = None) -> CodegenError:
+        return CodegenError(message, position or self.position, self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Passthrough:
+    """Whole lines of text outside blocks."""
+
+    text: str
+    position: Position
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One .cwrap file, with its includes spliced in."""
+
+    path: str
+    items: tuple[Declaration | Passthrough, ...]
+
+    @property
+    def declarations(self) -> tuple[Declaration, ...]:
+        return tuple(item for item in self.items if isinstance(item, Declaration))
+
+
+@dataclass(frozen=True, slots=True)
+class Prototype:
+    """One function of a generic header, with its placeholder types."""
+
+    name: str
+    position: Position
+    name_macro: str  # such as "THNN_"; empty if the name is written out
+    return_type: str
+    arguments: tuple[Argument, ...]
+    doc: str = ""
+    family: str = ""
+    elementwise: bool = False
+    guards: tuple[str, ...] = ()
+    symbol: str = ""  # the name, where it is written out
+    column: str = ""  # the column that a written-out name belongs to, if any
+
+
+def declarations_of(documents: Iterable[Document]) -> Iterator[Declaration]:
+    for document in documents:
+        yield from document.declarations
+
+
+def refuse_keys(declaration: Declaration, emitter: str, keys: Iterable[str]) -> None:
+    """Fails if an option or an argument uses one of `keys`, which `emitter` cannot honour."""
+    refused = frozenset(keys)
+    for option in declaration.options:
+        holders: tuple[Option | Argument, ...] = (option, *option.arguments)
+        for holder in holders:
+            for field in _FIELDS[type(holder)]:
+                if field.name in refused and getattr(holder, field.name) != field.default:
+                    raise declaration.error(
+                        f"{emitter} cannot honour the key '{field.name}'", holder.position
+                    )
+
+
+_FIELDS = {Option: fields(Option), Argument: fields(Argument)}

@@ -1,0 +1,31 @@
+"""The choices of one `generate` run that emitters see."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+PLUGINS = ("StandaloneExtension", "NullableArguments", "AutoGPU")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    columns: tuple[str, ...] | None = None  # None leaves the choice to each input
+    includes: tuple[str, ...] = ()  # extra headers for generated sources
+
+    # Entry points.
+    namespace: str = "thnn"
+    include_prefix: str = "thnn"
+    template_headers: tuple[str, ...] = ()  # replace "<include_prefix>/<family>.h"
+    executor: str | None = None
+    executor_header: str | None = None
+
+    # Bindings.
+    module: str = "_THNN"
+    plugins: tuple[str, ...] = ("StandaloneExtension", "NullableArguments")
+    python_options: Mapping[str, str] = field(default_factory=dict)
+    cpp_namespace: str = "thnn::api"
+    cpp_include: str = ""  # how the generic C++ source includes its header
+    library: str = "THNN"
+    cuda_library: str = "THCUNN"
+    title: str = "Kernel reference"

@@ -1,0 +1,192 @@
+"""Every fact about element types, columns and the C types of parameters."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from thnn_codegen.errors import CodegenError, Position, nearest, quote
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    name: str
+    real: str
+    accreal: str
+    cpp: str  # the template argument of kernels
+    numpy: str
+
+    @property
+    def dtype(self) -> str:
+        """The THDtype enumerator."""
+        return f"TH_{self.name.upper()}"
+
+    @property
+    def floating(self) -> bool:
+        return self.numpy.startswith("float")
+
+
+ELEMENTS = {
+    element.name: element
+    for element in (
+        Element("Byte", "uint8_t", "int64_t", "uint8_t", "uint8"),
+        Element("Char", "int8_t", "int64_t", "int8_t", "int8"),
+        Element("Short", "int16_t", "int64_t", "int16_t", "int16"),
+        Element("Int", "int32_t", "int64_t", "int32_t", "int32"),
+        Element("Long", "int64_t", "int64_t", "int64_t", "int64"),
+        Element("Half", "half", "float", "th::Half", "float16"),
+        Element("Float", "float", "double", "float", "float32"),
+        Element("Double", "double", "double", "double", "float64"),
+    )
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """An element type on a backend, "CPU" or "CUDA"."""
+
+    backend: str
+    element: Element
+
+    @property
+    def cuda(self) -> bool:
+        return self.backend == "CUDA"
+
+    @property
+    def name(self) -> str:
+        if not self.cuda:
+            return self.element.name
+        return "Cuda" if self.element.name == "Float" else f"Cuda{self.element.name}"
+
+    @property
+    def tensor(self) -> str:
+        return f"TH{self.name}Tensor*"
+
+    @property
+    def accreal(self) -> str:
+        return "float" if self.name == "Cuda" else self.element.accreal
+
+    @property
+    def macros(self) -> frozenset[str]:
+        """What is defined while a generic header is read for this column."""
+        library = "THC" if self.cuda else "TH"
+        return frozenset({f"{library}_REAL_IS_{self.element.name.upper()}"})
+
+
+COLUMNS = {
+    column.name: column
+    for column in (Column(backend, e) for backend in ("CPU", "CUDA") for e in ELEMENTS.values())
+}
+CPU_COLUMNS = ("Float", "Double")
+CUDA_COLUMNS = ("CudaHalf", "Cuda", "CudaDouble")
+
+_BY_PAIR = {(column.backend, column.element.name): column for column in COLUMNS.values()}
+_BY_TENSOR = {column.tensor: column for column in COLUMNS.values()}
+
+
+def column_named(name: str, position: Position | None = None) -> Column:
+    if name not in COLUMNS:
+        hint = "Cuda" if name == "CudaFloat" else nearest(name, COLUMNS)
+        raise CodegenError(f"unknown column {quote(name)}; did you mean '{hint}'?", position)
+    return COLUMNS[name]
+
+
+def column_for(backend: str, element: str) -> Column | None:
+    """The column of a backend and type pair, or None if no tensor has that type."""
+    return _BY_PAIR.get((backend, element))
+
+
+STATE_TYPES = frozenset({"THNNState*", "THCState*"})
+
+# Tensor placeholders and their element types; None is the column's own.
+_TENSOR_PLACEHOLDERS = {
+    "THTensor": None,
+    "THCTensor": None,
+    "THIndexTensor": "Long",
+    "THCIndexTensor": "Long",
+    "THIntegerTensor": "Int",
+    "THCIntegerTensor": "Int",
+    "THBoolTensor": "Byte",
+    "THCBoolTensor": "Byte",
+}
+
+
+def _substitutions(column: Column) -> dict[str, str]:
+    words = {
+        "real": column.element.real,
+        "scalar_t": column.element.real,
+        "accreal": column.accreal,
+        "THNNState": "void",
+        "THCState": "void",
+        "THIndex_t": "long",
+        "THCIndex_t": "long",
+        "THInteger_t": "int",
+    }
+    for placeholder, element in _TENSOR_PLACEHOLDERS.items():
+        words[placeholder] = _BY_PAIR[column.backend, element or column.element.name].tensor[:-1]
+    return words
+
+
+_SUBSTITUTIONS = {name: _substitutions(column) for name, column in COLUMNS.items()}
+_WORD = re.compile(r"\w+")
+
+
+def concrete_type(c_type: str, column: Column) -> str:
+    """Replaces the placeholders of a type, whole words only."""
+    words = _SUBSTITUTIONS[column.name]
+    return _WORD.sub(lambda word: words.get(word[0], word[0]), c_type)
+
+
+def without_const(c_type: str) -> str:
+    """`const THTensor*` and `THTensor* const` are both `THTensor*`."""
+    if "const" not in c_type:
+        return c_type
+    return re.sub(r"^const | const\b", "", c_type)
+
+
+def tensor_column(c_type: str) -> Column | None:
+    """The column of a concrete tensor type such as `THLongTensor*`, or None for other types."""
+    return _BY_TENSOR.get(without_const(c_type))
+
+
+def is_tensor(c_type: str) -> bool:
+    """Whether the type is a pointer to one dense tensor, concrete or placeholder."""
+    return tensor_column(concrete_type(c_type, COLUMNS["Float"])) is not None
+
+
+def abi_type(c_type: str) -> str:
+    """How TH.h spells a concrete type."""
+    return re.sub(r"\bhalf\b", "THHalf", c_type)
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    kind: str  # "bool", "int" or "float", which is also the Python type
+    bits: int
+    signed: bool = True
+
+
+def _scalars() -> dict[str, Scalar]:
+    table = {"bool": Scalar("bool", 8, signed=False), "_Bool": Scalar("bool", 8, signed=False)}
+    for name, bits in (("half", 16), ("THHalf", 16), ("float", 32), ("double", 64)):
+        table[name] = Scalar("float", bits)
+    for bits in (8, 16, 32, 64):
+        table[f"int{bits}_t"] = Scalar("int", bits)
+        table[f"uint{bits}_t"] = Scalar("int", bits, signed=False)
+    # Every supported platform is LP64.
+    for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64), ("long long", 64)):
+        for spelling in (name, f"{name} int") if name not in ("char", "int") else (name,):
+            table[spelling] = table[f"signed {spelling}"] = Scalar("int", bits)
+            table[f"unsigned {spelling}"] = Scalar("int", bits, signed=False)
+    table["unsigned"] = table["unsigned int"]
+    table["size_t"] = table["uintptr_t"] = table["uint64_t"]
+    table["ptrdiff_t"] = table["ssize_t"] = table["intptr_t"] = table["int64_t"]
+    return table
+
+
+_SCALARS = _scalars()
+
+
+def scalar(c_type: str) -> Scalar | None:
+    """Describes a concrete arithmetic type, or gives None for other types."""
+    return _SCALARS.get(without_const(c_type))
