@@ -1,0 +1,61 @@
+"""C++ targets with this project's flags.
+
+The flags live here, not in .bazelrc, so that they hold when another module builds these targets.
+"""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+COPTS = [
+    "-std=c++17",
+    "-fvisibility=hidden",
+    "-fvisibility-inlines-hidden",
+    # Nothing reads errno, and setting it keeps sqrt and its like from being inlined.
+    "-fno-math-errno",
+]
+
+_OPENBLAS = Label("//tools/deps:openblas")
+
+def thnn_cc_library(name, copts = [], **kwargs):
+    """A cc_library that is linked whole into whatever depends on it."""
+    kwargs.setdefault("alwayslink", True)
+    cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
+
+def _with_blas(kwargs):
+    return kwargs | {
+        "data": kwargs.get("data", []) + [_OPENBLAS],
+        "env": {"THNN_BLAS": "$(rootpath %s)" % _OPENBLAS} | kwargs.get("env", {}),
+    }
+
+def thnn_cc_binary(name, copts = [], **kwargs):
+    """A cc_binary that finds OpenBLAS in $THNN_BLAS under `bazel run`."""
+    cc_binary(name = name, copts = COPTS + copts, **_with_blas(kwargs))
+
+def thnn_cc_test(name, copts = [], **kwargs):
+    """A cc_test that finds OpenBLAS in $THNN_BLAS."""
+    cc_test(name = name, copts = COPTS + copts, **_with_blas(kwargs))
+
+def thnn_shared_library(name, library, contents, deps = [], linkopts = [], **kwargs):
+    """A shared library with no undefined symbols, and a cc_library that links it dynamically.
+
+    Bazel's own run paths find the library in runfiles. In a wheel, the libraries share one folder.
+
+    Args:
+      name: the cc_library to depend on.
+      library: the file and its soname, such as "libTH.so"; also a target.
+      contents: thnn_cc_library targets whose code goes into the file.
+      deps: what users get too: headers and other shared libraries.
+      linkopts: more options for linking the file.
+      **kwargs: attributes common to all rules, such as `visibility`.
+    """
+    cc_binary(
+        name = library,
+        linkopts = linkopts + [
+            "-Wl,-z,defs",
+            "-Wl,-soname," + library.rpartition("/")[2],
+            "-Wl,-rpath,$$ORIGIN",
+        ],
+        linkshared = True,
+        deps = contents + deps,
+        **kwargs
+    )
+    cc_library(name = name, srcs = [library], data = [library], deps = deps, **kwargs)

@@ -1,0 +1,14 @@
+"""The public rules. docs/rules.md describes them."""
+
+load("//tools/codegen/private:cwrap_codegen.bzl", _cwrap_codegen = "cwrap_codegen")
+load(
+    "//tools/codegen/private:kernel_library.bzl",
+    _kernel_library = "kernel_library",
+    _kernel_templates = "kernel_templates",
+)
+load("//tools/codegen/private:py_extension.bzl", _py_extension = "py_extension")
+
+cwrap_codegen = _cwrap_codegen
+kernel_library = _kernel_library
+kernel_templates = _kernel_templates
+py_extension = _py_extension

@@ -1,0 +1,5 @@
+"""The py_binary rule."""
+
+load(":defs.bzl", _py_binary = "py_binary")
+
+py_binary = _py_binary

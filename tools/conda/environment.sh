@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Creates pinned conda environments in the user's cache. Sourced by bazelw and tools/lint.
+
+thnn_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+thnn_cache=${THNN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/thnn}
+
+conda_client() {
+  type -P micromamba || type -P mamba || type -P conda
+}
+
+# Prints a short digest of standard input.
+digest() {
+  sha256sum | cut -c1-12
+}
+
+# once STAMP COMMAND...: runs the command unless it has succeeded before. Concurrent callers wait
+# for the first, and an interrupted run is repeated.
+once() {
+  local stamp=$1
+  shift
+  [[ -e $stamp ]] && return
+  mkdir -p "$thnn_cache"
+  (
+    flock 9
+    if [[ ! -e $stamp ]]; then
+      "$@" >&2 9>&-
+      touch "$stamp"
+    fi
+  ) 9>"$thnn_cache/lock"
+}
+
+# create_environment PREFIX FILE [PACKAGE...]
+create_environment() {
+  local prefix=$1 file=$2 packages
+  shift 2
+  mapfile -t packages < <(sed -n 's/^  - \(.*=.*\)/\1/p' "$file")
+  echo "Creating $prefix from conda-forge (first use only)"
+  rm -rf "$prefix"
+  "$(conda_client)" create --yes --quiet --prefix "$prefix" \
+    --override-channels --channel conda-forge "${packages[@]}" "$@"
+}
+
+# pip_install PREFIX FOLDER ARGUMENT...: the folder appears complete or not at all.
+pip_install() {
+  local prefix=$1 folder=$2
+  shift 2
+  [[ -d $folder ]] && return
+  rm -rf "$folder.partial"
+  "$prefix/bin/python" -I -m pip install --quiet --only-binary :all: --root-user-action ignore \
+    --no-warn-conflicts --target "$folder.partial" "$@"
+  mv "$folder.partial" "$folder"
+}
+
+# install_pinned PREFIX FILE...: a folder per package, so that a target sees only its own deps.
+install_pinned() {
+  local prefix=$1 requirement
+  shift
+  for requirement in $(sed 's/#.*//' "$@"); do
+    echo "Installing $requirement"
+    pip_install "$prefix" "$prefix/share/pypi/${requirement/==/-}" --no-deps "$requirement"
+  done
+}

@@ -1,0 +1,21 @@
+"""CUDA targets with this project's flags. Without --config=cuda they are skipped."""
+
+load("@rules_cuda//cuda:defs.bzl", "cuda_library", _requires_cuda = "requires_cuda")
+load("//tools/cc:defs.bzl", "COPTS")
+
+requires_cuda = _requires_cuda
+
+def if_cuda(then, otherwise = []):
+    """Selects `then` under --config=cuda."""
+    return select({Label("@rules_cuda//cuda:is_enabled"): then, "//conditions:default": otherwise})
+
+def thnn_cuda_library(name, copts = [], host_copts = [], **kwargs):
+    """A cuda_library that is linked whole into whatever depends on it."""
+    kwargs.setdefault("alwayslink", True)
+    kwargs.setdefault("target_compatible_with", requires_cuda())
+    cuda_library(
+        name = name,
+        copts = ["-std=c++17", "--extended-lambda", "--expt-relaxed-constexpr"] + copts,
+        host_copts = [option for option in COPTS if not option.startswith("-std=")] + host_copts,
+        **kwargs
+    )
