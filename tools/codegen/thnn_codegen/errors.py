@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+MOST_WARNINGS = 2_000
 
 
 class Position(NamedTuple):
@@ -37,6 +40,16 @@ class CodegenError(Exception):
         return _report("error", self.message, self.position, self.declaration)
 
 
+@contextmanager
+def naming(declaration: str) -> Iterator[None]:
+    """Makes errors raised inside name the declaration."""
+    try:
+        yield
+    except CodegenError as error:
+        error.declaration = error.declaration or declaration
+        raise
+
+
 @dataclass
 class Diagnostics:
     """Collects the warnings of a run."""
@@ -46,9 +59,11 @@ class Diagnostics:
 
     def warn(self, message: str, position: Position, declaration: str = "") -> None:
         report = _report("warning", message, position, declaration)
-        # Options inherit their block's keys, so one fault can be met several times.
+        # One fault can be met once for each column or option.
         if report not in self.warnings[-16:]:
             self.warnings.append(report)
+        if len(self.warnings) > MOST_WARNINGS:
+            raise CodegenError(f"the limit of {MOST_WARNINGS:,} warnings is exceeded", position)
 
     def suspect(self, message: str, position: Position, declaration: str = "") -> None:
         """Reports a probable mistake: an error when strict, otherwise a warning."""

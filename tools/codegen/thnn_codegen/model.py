@@ -168,6 +168,8 @@ class Option:
     aten_dense_sparse: bool = False
     sparse: bool = False
     defined_if: str | None = None
+    guarded_columns: frozenset[str] | None = None  # what `#if` guards and `defined_if` allow
+    undecided: tuple[str, ...] = ()  # those conditions, if only a compiler can settle them
 
     scalar_check: bool | str | None = None
     zero_dim_tensor_only: bool = False
@@ -254,7 +256,8 @@ class Prototype:
     elementwise: bool = False
     guards: tuple[str, ...] = ()
     symbol: str = ""  # the name, where it is written out
-    column: str = ""  # the column that a written-out name belongs to, if any
+    columns: frozenset[str] = frozenset()  # where its guards and its name let it exist
+    undecided: tuple[str, ...] = ()  # macros that its guards test and nothing defines
 
 
 def declarations_of(documents: Iterable[Document]) -> Iterator[Declaration]:

@@ -13,6 +13,11 @@ class Settings:
     columns: tuple[str, ...] | None = None  # None leaves the choice to each input
     includes: tuple[str, ...] = ()  # extra headers for generated sources
 
+    # Headers.
+    symbol: str | None = None  # a pattern over {column} and {name}
+    strict_marks: bool = True  # unmarked tensors are only read
+    defines: Mapping[str, str] = field(default_factory=dict)
+
     # Entry points.
     namespace: str = "thnn"
     include_prefix: str = "thnn"

@@ -40,6 +40,15 @@ ELEMENTS = {
     )
 }
 
+# Declarations may also name two types that no tensor here has.
+TYPE_GROUPS: dict[str, tuple[str, ...]] = {
+    "floating_point": ("Float", "Double", "Half", "BFloat16"),
+    "integral": ("Byte", "Char", "Short", "Int", "Long", "Bool"),
+}
+ELEMENT_NAMES = TYPE_GROUPS["all"] = TYPE_GROUPS["floating_point"] + TYPE_GROUPS["integral"]
+BACKENDS = ("CPU", "CUDA", "SparseCPU", "SparseCUDA")
+MAX_DIMS = 16  # TH_MAX_DIMS
+
 
 @dataclass(frozen=True, slots=True)
 class Column:

@@ -1,0 +1,5 @@
+import sys
+
+from thnn_codegen.cli import main
+
+sys.exit(main())

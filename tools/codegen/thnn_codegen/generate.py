@@ -1,0 +1,95 @@
+"""One `generate` run: reads the inputs once, and gives the text of every output."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from thnn_codegen import reading
+from thnn_codegen.errors import CodegenError, Diagnostics
+from thnn_codegen.model import Declaration, Document, declarations_of
+from thnn_codegen.readers import source
+from thnn_codegen.settings import Settings
+
+# Each is `function(documents, settings) -> str`, imported on demand to keep start-up short.
+EMITTERS = {
+    "c_header": ("emitters.entry_points", "emit_c_header"),
+    "python_source": ("python", "emit_extension"),
+    "python_stub": ("python", "emit_stub"),
+    "cpp_header": ("emitters.cpp_api", "emit_header"),
+    "cpp_source": ("emitters.cpp_api", "emit_source"),
+    "lua_module": ("emitters.lua", "emit_module"),
+    "reference": ("emitters.reference", "emit_reference"),
+}
+
+
+def generate(
+    inputs: Sequence[str],
+    outputs: Mapping[str, str],
+    entry_points: Mapping[str | None, str],
+    settings: Settings,
+    diagnostics: Diagnostics,
+) -> dict[str, str]:
+    """Maps each output path to its text.
+
+    `outputs` maps "cwrap_out" or a key of EMITTERS to a path. `entry_points` maps a family to a
+    path, and None to the path for all other families.
+    """
+    files = {}
+    texts = [_cwrap_text(path, settings, diagnostics) for path in inputs]
+    if "cwrap_out" in outputs:
+        written = [
+            text for path, text in zip(inputs, texts, strict=True) if reading.is_header(path)
+        ]
+        if not written:
+            raise CodegenError("--cwrap-out needs a header among the inputs")
+        files[outputs["cwrap_out"]] = "\n".join(written)
+        if len(outputs) == 1 and not entry_points and len(inputs) == 1:
+            return files
+    documents = [
+        _select_columns(reading.parse_cwrap(text, path, diagnostics), settings)
+        for path, text in zip(inputs, texts, strict=True)
+    ]
+    _check_unique(documents)
+    if entry_points:
+        from thnn_codegen.emitters.entry_points import emit_entry_points
+
+        files |= emit_entry_points(documents, entry_points, settings)
+    if outputs.keys() & {"cpp_header", "cpp_source"}:
+        from thnn_codegen.kernels import report_disagreements
+
+        report_disagreements(documents, diagnostics)
+    for output, (module, function) in EMITTERS.items():
+        if output in outputs:
+            emit = getattr(importlib.import_module(f"thnn_codegen.{module}"), function)
+            files[outputs[output]] = emit(documents, settings)
+    return files
+
+
+def _cwrap_text(path: str, settings: Settings, diagnostics: Diagnostics) -> str:
+    text = source.load(path)
+    if reading.is_header(path):
+        return reading.header_to_cwrap(text, path, settings, diagnostics)
+    return text
+
+
+def _select_columns(document: Document, settings: Settings) -> Document:
+    if settings.columns is None:
+        return document
+    items = (
+        item
+        for item in document.items
+        if not (isinstance(item, Declaration) and item.kernel)
+        or item.kernel.column in settings.columns
+    )
+    return replace(document, items=tuple(items))
+
+
+def _check_unique(documents: Sequence[Document]) -> None:
+    seen: dict[str, Declaration] = {}
+    for declaration in declarations_of(documents):
+        if declaration.kernel:
+            symbol = declaration.options[0].cname
+            if (first := seen.setdefault(symbol, declaration)) is not declaration:
+                raise declaration.error(f"{symbol} is already declared at {first.position}")

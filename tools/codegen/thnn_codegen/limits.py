@@ -1,0 +1,37 @@
+"""Bounds on the input, far above any real file, that keep time and memory small."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from thnn_codegen.errors import CodegenError, Position
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    most: int
+    what: str
+
+    def check(self, count: int, position: Position, declaration: str = "") -> None:
+        if count > self.most:
+            message = f"the limit of {self.most:,} {self.what} is exceeded"
+            raise CodegenError(message, position, declaration)
+
+
+FILE_BYTES = Limit(16 * 2**20, "bytes in a file and its includes")
+LINES = Limit(500_000, "lines in a file and its includes")
+HEADER_TOKENS = Limit(500_000, "tokens in a header")
+BLOCKS = Limit(20_000, "blocks in a file")
+INCLUDE_DEPTH = Limit(16, "nested includes")
+INCLUDES = Limit(1_000, "includes in a file")
+NESTING = Limit(64, "levels of nesting")
+EXPRESSION_TOKENS = Limit(256, "tokens in a condition or a shape")
+CONDITION_STEPS = Limit(1_000_000, "steps to evaluate the conditions of a file")
+YAML_ALIASES = Limit(256, "aliases in a block")
+YAML_BLOCK_NODES = Limit(20_000, "YAML values in a block (aliases expanded)")
+YAML_NODES = Limit(1_000_000, "YAML values in a file (aliases expanded)")
+ARGUMENTS = Limit(128, "arguments in a call")
+OPTIONS = Limit(256, "options in a block")
+FILE_ARGUMENTS = Limit(200_000, "options and arguments in a file")
+OVERLOADS = Limit(4_096, "overloads of a block (defaults expanded)")
+OVERLOAD_VALUES = Limit(200_000, "overloads and their arguments in a run (defaults expanded)")

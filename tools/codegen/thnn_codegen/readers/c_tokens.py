@@ -1,0 +1,64 @@
+"""Splits C text into tokens, directives and comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from thnn_codegen import limits
+from thnn_codegen.errors import CodegenError, Position
+
+
+class Kind(StrEnum):
+    WORD = "word"
+    COMMENT = "comment"
+    DIRECTIVE = "directive"
+    OTHER = "other"
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    position: Position
+
+    @property
+    def last_line(self) -> int:
+        return self.position.line + self.text.count("\n")
+
+
+_TOKEN = re.compile(
+    r"""(?P<word>[A-Za-z_]\w*+)
+      | (?P<comment>//[^\n]*+ | /\*.*?\*/)
+      | (?P<unclosed>/\*)
+      | (?P<directive>\#(?:\\\n | "[^"\n]*+" | //[^\n]*+ | /\*.*?\*/ | (?!/\*)[^\n])*+)
+      | (?P<other>"(?:\\.|[^"\\\n])*+"? | '(?:\\.|[^'\\\n])' | [0-9][\w.]*+ | \.\.\. | ::
+                 | (?!\\\n)\S)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def tokenize(text: str, path: str) -> Iterator[Token]:
+    line, line_start, counted = 1, 0, 0
+    for count, match in enumerate(_TOKEN.finditer(text), 1):
+        start = match.start()
+        if breaks := text.count("\n", counted, start):
+            line += breaks
+            line_start = text.rfind("\n", counted, start) + 1
+        counted = start
+        position = Position(path, line, start - line_start + 1)
+        limits.HEADER_TOKENS.check(count, position)
+        if match.lastgroup == "unclosed":
+            raise CodegenError("this comment has no closing */", position)
+        if not match[0].isspace():  # a no-break space, pasted from a web page
+            yield Token(_KINDS[match.lastgroup or ""], match[0], position)
+
+
+def comment_text(token: Token) -> str:
+    """A comment without its delimiters, or the stars that start its lines."""
+    if token.text.startswith("//"):
+        return re.sub(r"^//[/!]*<?[ \t]?", "", token.text).rstrip()
+    lines = token.text[2:-2].strip("*").split("\n")
+    return "\n".join(re.sub(r"^\*+(?: |$)", "", line.strip()) for line in lines).strip()

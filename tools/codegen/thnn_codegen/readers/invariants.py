@@ -1,0 +1,47 @@
+"""Rules that hold whichever syntax a declaration was written in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from thnn_codegen import shapes, type_table
+from thnn_codegen.errors import CodegenError, Position, quote
+from thnn_codegen.model import Argument
+
+
+def check_family(family: str, position: Position) -> str:
+    if not re.fullmatch(r"\w[\w/-]*", family, re.ASCII):
+        message = f"a family needs the name of a header without its .h, not {quote(family)}"
+        raise CodegenError(message, position)
+    return family
+
+
+def check_kernel_arguments(arguments: Sequence[Argument]) -> None:
+    by_name: dict[str, Argument] = {}
+    for argument in arguments:
+        if by_name.setdefault(argument.name, argument) is not argument:
+            raise CodegenError(f"two parameters are named {argument.name}", argument.position)
+    for argument in arguments:
+        if not argument.modified_if:
+            continue
+        flag = by_name.get(argument.modified_if)
+        scalar = flag and type_table.scalar(flag.type)
+        if not scalar or scalar.kind == "float":
+            message = (
+                f"{argument.name} is modified if {argument.modified_if}, "
+                "but no bool or integer parameter has that name"
+            )
+            raise CodegenError(message, argument.position)
+    shapes.plan(arguments)
+
+
+def check_repeated_names(arguments: Sequence[Argument]) -> None:
+    """A repeated name passes one value twice, so it has one type."""
+    types: dict[str, str] = {}
+    for argument in arguments:
+        if argument.is_literal:
+            continue
+        if (first := types.setdefault(argument.name, argument.type)) != argument.type:
+            message = f"{argument.name} is both {first} and {argument.type}"
+            raise CodegenError(message, argument.position)

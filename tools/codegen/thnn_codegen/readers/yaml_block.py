@@ -1,0 +1,220 @@
+"""Reads one block of the YAML syntax. Options leave here with defaults and inherited keys."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from thnn_codegen import limits, type_table
+from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, quote
+from thnn_codegen.model import (
+    CONSTANT,
+    REFERENCE,
+    Argument,
+    Callee,
+    Declaration,
+    Kernel,
+    Option,
+    Return,
+    ReturnKind,
+    Syntax,
+    Variant,
+)
+from thnn_codegen.readers import yaml_keys
+from thnn_codegen.readers.invariants import check_kernel_arguments, check_repeated_names
+from thnn_codegen.readers.yaml_nodes import Node
+
+Keys = dict[str, Any]
+
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_TYPE = re.compile(yaml_keys.C_TYPE, re.ASCII)
+
+
+def read_yaml_block(root: Node, position: Position, diagnostics: Diagnostics) -> Declaration:
+    if "name" not in root.mapping():
+        raise CodegenError("this block has no 'name' key", position)
+    name = yaml_keys.function_name(root.mapping()["name"][1])
+    with naming(name):
+        return _BlockReader(name, diagnostics).declaration(root, position)
+
+
+class _BlockReader:
+    def __init__(self, name: str, diagnostics: Diagnostics):
+        self._name = name
+        self._diagnostics = diagnostics
+        self._option_keys = yaml_keys.option_keys(diagnostics, name)
+
+    def declaration(self, root: Node, position: Position) -> Declaration:
+        shared = self._keys(root, self._option_keys | yaml_keys.BLOCK_KEYS)
+        own = {key: shared.pop(key) for key in yaml_keys.BLOCK_KEYS if key in shared}
+        if "options" in own:
+            nodes = own["options"].items()
+            if not nodes:
+                raise CodegenError("'options' is empty", own["options"].position)
+            limits.OPTIONS.check(len(nodes), position)
+            options = tuple(
+                self._option(shared | self._keys(node, self._option_keys), node.position)
+                for node in nodes
+            )
+        else:
+            options = (self._option({"arguments": (), **shared}, position),)
+        declaration = Declaration(self._name, position, Syntax.YAML, options, shared.get("doc", ""))
+        return _as_kernel(declaration, own) if own.keys() - {"options"} else declaration
+
+    def _keys(self, node: Node, readers: yaml_keys.Readers) -> Keys:
+        """Reads one level's keys and settles other spellings, so that options override them."""
+        keys = yaml_keys.read_keys(node, readers, self._diagnostics, self._name)
+        keys.pop("name", None)
+        if "python_name" in keys:
+            keys.setdefault("api_name", keys["python_name"])
+        if "device_guard" in keys:
+            keys["auto_gpu"] = keys.pop("device_guard") and keys.get("auto_gpu", True)
+        both, only = keys.pop("with_stateless", None), keys.pop("only_stateless", None)
+        if only:
+            keys.setdefault("variants", (Variant.FUNCTION,))
+        elif both is not None:
+            keys.setdefault("variants", tuple(Variant) if both else (Variant.METHOD,))
+        if "arguments" in keys:
+            nodes = keys["arguments"].items()
+            limits.ARGUMENTS.check(len(nodes), keys["arguments"].position)
+            keys["arguments"] = tuple(map(self._argument, nodes))
+            self._check_references(keys["arguments"])
+        return keys
+
+    def _option(self, keys: Keys, position: Position) -> Option:
+        if "arguments" not in keys:
+            raise CodegenError("this option has no 'arguments'; write [] for none", position)
+        returns = _return(keys.pop("return"), keys["arguments"]) if "return" in keys else Return()
+        bare_name = self._name.rstrip(")").rpartition("(")[2]
+        keys = {"cname": self._name, "api_name": bare_name, **keys}
+        return Option(position=position, returns=returns, **keys)
+
+    def _argument(self, node: Node) -> Argument:
+        if isinstance(node.value, str):
+            return Argument(*_split_argument(node), node.position)
+        keys = yaml_keys.read_keys(node, yaml_keys.ARGUMENT_KEYS, self._diagnostics, self._name)
+        spelled = [keys.pop(key, None) for key in ("arg", "type", "name")]
+        match spelled:
+            case [Node() as both, None, None]:
+                c_type, name = _split_argument(both)
+            case [None, Node() as left, Node() as right]:
+                c_type, name = _checked(left.text().strip(), right.text().strip(), node.position)
+            case _:
+                message = "an argument needs either 'arg', or 'type' and 'name'"
+                raise CodegenError(message, node.position)
+        if keys.pop("allocate", False):
+            keys["positional_output"] = not keys.get("output")
+            keys["output"] = True
+        if keys.pop("optional", False):
+            keys["nullable"] = True
+        if ("if_true" in keys) != ("if_false" in keys):
+            raise CodegenError(f"{name} needs both 'if_true' and 'if_false'", node.position)
+        return Argument(c_type, name, node.position, **keys)
+
+    def _check_references(self, arguments: Sequence[Argument]) -> None:
+        check_repeated_names(arguments)
+        names = {argument.name for argument in arguments if not argument.is_literal}
+        for argument in arguments:
+            if argument.type == REFERENCE:
+                index = _index(argument.name, arguments, argument.position)
+                if arguments[index].type == REFERENCE:
+                    message = f"argument {index} is itself a reference to an argument"
+                    raise CodegenError(message, argument.position)
+            for key, name in _named_arguments(argument):
+                if name not in names:
+                    message = f"'{key}' names {name}, which is not an argument of this option"
+                    self._diagnostics.suspect(message, argument.position, self._name)
+
+
+def _named_arguments(argument: Argument) -> list[tuple[str, str]]:
+    named = []
+    if argument.broadcast:
+        named += [("broadcast", name) for name in argument.broadcast.partners]
+        named += [("broadcast", name) for name, _ in argument.broadcast.dims]
+    if argument.wrap_dim:
+        named.append(("wrap_dim", argument.wrap_dim.tensor))
+    if isinstance(argument.resize, str):
+        named.append(("resize", argument.resize))
+    elif argument.resize:
+        named += [("resize", name) for name, _ in argument.resize]
+    return named
+
+
+def _split_argument(node: Node) -> tuple[str, str]:
+    text = " ".join(node.text().split())
+    c_type, _, name = text.partition(" ")
+    if c_type == CONSTANT:
+        name = node.text().strip()[len(CONSTANT) :].strip()
+    elif c_type != REFERENCE:
+        # The name is the last word, so `THTensor *self` and `long long n` read as in C.
+        cut = max(text.rfind(" "), text.rfind("*")) + 1
+        c_type, name = text[:cut].strip(), text[cut:]
+    if not c_type or not name:
+        raise CodegenError(f"expected a type and a name, found {quote(text)}", node.position)
+    return _checked(c_type, name, node.position)
+
+
+def _checked(c_type: str, name: str, position: Position) -> tuple[str, str]:
+    if not _TYPE.fullmatch(c_type):
+        raise CodegenError(f"{quote(c_type)} is not a C type", position)
+    if c_type not in (CONSTANT, REFERENCE) and not _NAME.fullmatch(name):
+        raise CodegenError(f"{quote(name)} is not a valid name for an argument", position)
+    return _spelling(c_type), name
+
+
+def _spelling(c_type: str) -> str:
+    return " ".join(c_type.split()).replace(" *", "*")
+
+
+def _index(text: str, arguments: Sequence[Argument], position: Position) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise CodegenError(f"expected the index of an argument, found {quote(text)}", position)
+    if int(text) >= len(arguments):
+        message = f"there is no argument {text}: this option has {len(arguments)}, counted from 0"
+        raise CodegenError(message, position)
+    return int(text)
+
+
+def _return(node: Node, arguments: Sequence[Argument]) -> Return:
+    text = " ".join(node.text().split())
+    first, _, rest = text.partition(" ")
+    if first == REFERENCE:
+        indexes = tuple(_index(part.strip(), arguments, node.position) for part in rest.split(","))
+        return Return(ReturnKind.ARGUMENTS, arguments=indexes)
+    if text == "self":
+        for index, argument in enumerate(arguments):
+            if argument.name == "self" and not argument.is_literal:
+                return Return(ReturnKind.ARGUMENTS, arguments=(index,))
+        raise CodegenError("'return: self' needs an argument named self", node.position)
+    what = "a C type, 'self' or 'argument N' after 'return'"
+    return Return(type=_spelling(node.matching(yaml_keys.C_TYPE, what)[0]))
+
+
+def _as_kernel(declaration: Declaration, keys: Keys) -> Declaration:
+    if "kernel" not in keys or "column" not in keys or "options" in keys:
+        raise declaration.error("a kernel's block needs 'kernel' and 'column', and no 'options'")
+    (option,) = declaration.options
+    if option.returns.kind is not ReturnKind.TYPE or any(a.is_literal for a in option.arguments):
+        raise declaration.error("a kernel's block holds only C types and names")
+    check_kernel_arguments(option.arguments)
+    column = type_table.COLUMNS[keys["column"]]
+    if position := keys.get("source"):
+        # Later errors point at the header, which is what the author edits.
+        declaration = replace(declaration, position=position)
+        arguments = tuple(replace(argument, position=position) for argument in option.arguments)
+        option = replace(option, position=position, arguments=arguments)
+    option = replace(
+        option,
+        returns=replace(option.returns, generic=keys.get("generic_return", "")),
+        callee=Callee.PLAIN,
+        mode="NN",
+        variants=(Variant.FUNCTION,),
+        backend_type_pairs=((column.backend, column.element.name),),
+        cpu_half=True,
+    )
+    kernel = Kernel(
+        keys["kernel"], column.name, keys.get("family", ""), keys.get("elementwise", False)
+    )
+    return replace(declaration, options=(option,), kernel=kernel)
