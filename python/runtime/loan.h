@@ -1,0 +1,76 @@
+// Lends the arrays of one call to C as stack THTensors, whichever library they come from.
+#ifndef THNN_PYTHON_RUNTIME_LOAN_H_
+#define THNN_PYTHON_RUNTIME_LOAN_H_
+
+#include "python/runtime/support.h"
+
+namespace thnn::python {
+
+enum class Source : uint8_t {
+  kFresh,      // made by the runtime for this call
+  kOwn,        // a thnn tensor
+  kNumpy,      // lent in place
+  kNumpyCopy,  // its strides are no multiple of the item size, so a read-only copy stands in
+  kTorch,
+  kDlpack,
+};
+
+class Loans;
+
+struct Loan {
+  THTensor tensor;   // first, so that a lender finds its loan
+  PyObject* object;  // borrowed from the caller; null for kFresh
+  PyObject* keeper;  // owned; keeps the memory alive where `object` alone does not
+  Loans* loans;
+  Place place;
+  uint64_t revision;  // of a thnn tensor, when it was lent
+  Source source;
+  bool written;
+
+  static Loan& of(THTensor* tensor) { return *reinterpret_cast<Loan*>(tensor); }
+};
+
+class Loans {
+ public:
+  Loans() {}  // not `= default`, which would let `Loans{}` zero twenty kilobytes
+  Loans(const Loans&) = delete;
+  ~Loans();
+
+  // An object that is passed twice is lent once, so that C sees one tensor.
+  Match lend(PyObject* object, const Place& place, Loan** loan);
+  // An empty, resizable tensor that lives as long as the call.
+  Loan* fresh(int dtype, int device);
+
+  // Notes that the call writes to `loan`; false, with an exception, if the write would be lost.
+  bool mark_written(Loan& loan, const Place& place);
+  // Whether the call is large enough to pay for releasing the GIL.
+  bool is_large() const;
+  // Makes the memory safe from other threads, before they get to run.
+  bool pin();
+  // Tells the owners of the written arrays, after a successful call.
+  bool settle();
+
+  // Gives a result of the call as the kind of array that `like` is.
+  PyObject* result(Loan& loan, const Loan* like);
+
+  Loan* begin() { return loans_; }
+  Loan* end() { return loans_ + count_; }
+
+ private:
+  int count_ = 0;
+  bool has_torch_ = false;
+  Loan loans_[kMaxParameters];
+};
+
+// Whether `object` is some library's array, as opposed to a number.
+bool is_array(PyObject* object);
+// Such as "float64 numpy.ndarray" or "str".
+std::string describe(PyObject* object);
+// A new reference to a storage that keeps the lent memory alive, or null with a libTH error.
+THStorage* share_memory(THTensor* lent);
+// Gives `tensor`, whose storage is set unless it is empty, as the kind of array that `like` is.
+PyObject* to_kind_of(const Loan* like, const THTensor& tensor);
+
+}  // namespace thnn::python
+
+#endif  // THNN_PYTHON_RUNTIME_LOAN_H_

@@ -1,0 +1,25 @@
+// NumPy arrays and scalars, through NumPy's C API.
+#ifndef THNN_PYTHON_RUNTIME_NUMPY_ARRAYS_H_
+#define THNN_PYTHON_RUNTIME_NUMPY_ARRAYS_H_
+
+#include "python/runtime/loan.h"
+
+namespace thnn::python {
+
+extern PyTypeObject* ndarray_type;
+
+bool init_numpy();
+
+Match lend_numpy(Loan& loan);
+// A view that keeps the tensor's storage alive.
+PyObject* to_numpy(const THTensor& tensor);
+// An array that can be lent, holding the values of `data`; cast to `dtype` unless that is -1.
+PyObject* lendable_numpy(PyObject* data, int dtype);
+PyObject* numpy_dtype(int dtype);
+
+enum class NumpyScalar { kNone, kBool, kInteger, kFloating };
+NumpyScalar classify_numpy_scalar(PyObject* object);
+
+}  // namespace thnn::python
+
+#endif  // THNN_PYTHON_RUNTIME_NUMPY_ARRAYS_H_

@@ -1,0 +1,37 @@
+// Numbers, flags, addresses and generators, in both directions.
+#ifndef THNN_PYTHON_RUNTIME_SCALAR_H_
+#define THNN_PYTHON_RUNTIME_SCALAR_H_
+
+#include "python/runtime/support.h"
+
+namespace thnn::python {
+
+// Nothing is truncated: a value that the C type cannot hold is kOutOfRange.
+Match convert_scalar_slowly(PyObject* object, Type type, Value* value);
+
+inline Match convert_scalar(PyObject* object, Type type, Value* value) {
+  if (type == Type::kDouble && PyFloat_CheckExact(object)) {
+    value->real = PyFloat_AS_DOUBLE(object);
+    return Match::kOk;
+  }
+  if (type == Type::kBool && PyBool_Check(object)) {
+    value->flag = object == Py_True;
+    return Match::kOk;
+  }
+  return convert_scalar_slowly(object, type, value);
+}
+
+PyObject* scalar_to_python(Type type, Value value);
+// Such as "int32".
+const char* scalar_type_name(Type type);
+
+// Raises the TypeError or OverflowError for a conversion that failed, and returns null.
+PyObject* raise_mismatch(Match match, const Place& place, const std::string& wanted,
+                         PyObject* given, const std::string& postscript = "");
+
+// Null unless `object` is a thnn.Generator. Defined with that class, in module.cc.
+THGenerator* generator_of(PyObject* object);
+
+}  // namespace thnn::python
+
+#endif  // THNN_PYTHON_RUNTIME_SCALAR_H_

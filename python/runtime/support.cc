@@ -1,0 +1,104 @@
+#include "python/runtime/support.h"
+
+#include <cstring>
+
+namespace thnn::python {
+namespace {
+
+PyObject* exception_for(THErrorKind kind) {
+  switch (kind) {
+    case TH_TYPE_ERROR:
+      return PyExc_TypeError;
+    case TH_VALUE_ERROR:
+      return PyExc_ValueError;
+    case TH_INDEX_ERROR:
+      return PyExc_IndexError;
+    case TH_OVERFLOW_ERROR:
+      return PyExc_OverflowError;
+    case TH_MEMORY_ERROR:
+      return PyExc_MemoryError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+void release_owner(void* owner) {
+  if (!Py_IsInitialized()) return;  // another library may drop an export after Python has ended
+  HoldGil gil;
+  Py_DECREF(as_object(owner));
+}
+
+}  // namespace
+
+Match refuse(PyObject* type, const Place& place, const std::string& problem) {
+  PyErr_Format(type, "%s%s: %s %s", place.prefix, place.function, place.argument, problem.c_str());
+  return Match::kRaised;
+}
+
+PyObject* raise_th_error() {
+  const char* message = THGetLastError();
+  PyErr_Format(exception_for(THGetLastErrorKind()), "%s", message ? message : "unknown error");
+  THClearLastError();
+  return nullptr;
+}
+
+std::string take_exception_text() {
+  PyObject *type, *value, *traceback;
+  PyErr_Fetch(&type, &value, &traceback);
+  PyErr_NormalizeException(&type, &value, &traceback);
+  Ref owned[] = {Ref(type), Ref(value), Ref(traceback)};
+  std::string text = utf8(Ref(value ? PyObject_Str(value) : nullptr).get());
+  return text.substr(0, text.find('\n'));
+}
+
+THStorage* storage_owned_by(PyObject* owner, const THTensor& tensor) {
+  // The storage spans the lowest to the highest element, which differ from `data` under negative
+  // strides.
+  int64_t low = 0, high = 0;
+  if (count_elements(tensor) > 0) {
+    high = 1;
+    for (int axis = 0; axis < tensor.ndim; ++axis) {
+      const int64_t reach = (tensor.size[axis] - 1) * tensor.stride[axis];
+      (reach < 0 ? low : high) += reach;
+    }
+  }
+  const int item = THDtype_size(static_cast<THDtype>(tensor.dtype));
+  THStorage* storage = THStorage_wrap(static_cast<char*>(tensor.data) + low * item,
+                                      (high - low) * item, tensor.device, release_owner, owner);
+  if (!storage) Py_DECREF(owner);
+  return storage;
+}
+
+std::string utf8(PyObject* text) {
+  const char* bytes = text ? PyUnicode_AsUTF8(text) : nullptr;
+  if (bytes) return bytes;
+  PyErr_Clear();
+  return "?";
+}
+
+std::string type_name(PyObject* object) {
+  if (object == Py_None) return "None";
+  PyTypeObject* type = Py_TYPE(object);
+  if (std::strchr(type->tp_name, '.') || !(type->tp_flags & Py_TPFLAGS_HEAPTYPE)) {
+    return type->tp_name;
+  }
+  return utf8(Ref(PyObject_GetAttrString(as_object(type), "__module__")).get()) + "." +
+         type->tp_name;
+}
+
+std::string device_name(int device) {
+  return device == TH_CPU ? "cpu" : "cuda:" + std::to_string(device);
+}
+
+std::string shape_text(int ndim, const int64_t* size) {
+  std::string text = "[";
+  for (int axis = 0; axis < ndim; ++axis) text += (axis ? ", " : "") + std::to_string(size[axis]);
+  return text + "]";
+}
+
+PyObject* call_helper(const char* module, const char* function, PyObject* argument) {
+  Ref imported(PyImport_ImportModule(module));
+  return imported ? PyObject_CallMethod(imported.get(), function, "(O)", argument) : nullptr;
+}
+
+}  // namespace thnn::python

@@ -1,0 +1,334 @@
+#include "python/runtime/tensor.h"
+
+#include <structmember.h>
+
+#include <cstddef>
+#include <cstring>
+
+#include "python/runtime/dlpack_arrays.h"
+#include "python/runtime/numpy_arrays.h"
+#include "python/runtime/scalar.h"
+
+namespace thnn::python {
+
+PyTypeObject* tensor_type = nullptr;
+
+namespace {
+
+constexpr const char* kClassNames[2][TH_DTYPE_COUNT] = {
+    {"thnn.ByteTensor", "thnn.CharTensor", "thnn.ShortTensor", "thnn.IntTensor", "thnn.LongTensor",
+     "thnn.HalfTensor", "thnn.FloatTensor", "thnn.DoubleTensor"},
+    {"thnn.cuda.ByteTensor", "thnn.cuda.CharTensor", "thnn.cuda.ShortTensor", "thnn.cuda.IntTensor",
+     "thnn.cuda.LongTensor", "thnn.cuda.HalfTensor", "thnn.cuda.FloatTensor",
+     "thnn.cuda.DoubleTensor"}};
+PyTypeObject* classes[2][TH_DTYPE_COUNT];
+
+TensorObject* as_tensor(PyObject* object) { return reinterpret_cast<TensorObject*>(object); }
+
+// Overwrites `to`, which holds no storage.
+void copy_view(const THTensor& from, THTensor& to) {
+  std::memcpy(&to, &from, offsetof(THTensor, size));
+  to.lender = nullptr;
+  for (int axis = 0; axis < from.ndim; ++axis) {
+    to.size[axis] = from.size[axis];
+    to.stride[axis] = from.stride[axis];
+  }
+  if (to.storage) THStorage_retain(to.storage);
+}
+
+// Changes the object behind a snapshot, then takes the snapshot again.
+template <typename Change>
+bool change_lent(THTensor* snapshot, Change change) {
+  HoldGil gil;
+  Loan& loan = Loan::of(snapshot);
+  TensorObject* owner = as_tensor(loan.object);
+  THStorage* old = snapshot->storage;
+  // Storage that the call allocated or the object owns can be reused if no one else holds it, so
+  // the snapshot lets go first. An alias's storage may run Python code when it dies: that waits.
+  const bool reusable = old == owner->tensor.storage && !(owner->tensor.flags & TH_ALIASED);
+  if (reusable) THStorage_release(std::exchange(old, nullptr));
+  const bool changed = change(&owner->tensor);
+  ++owner->revision;
+  lend_tensor(loan);
+  THStorage_release(old);
+  return changed;
+}
+
+bool resize_lent(THTensor* snapshot, int ndim, const int64_t* size) {
+  return change_lent(snapshot, [&](THTensor* own) { return THTensor_resize(own, ndim, size); });
+}
+
+bool alias_lent(THTensor* snapshot, const THTensor* source) {
+  return change_lent(snapshot, [&](THTensor* own) {
+    return THTensor_alias(own, const_cast<THTensor*>(source));
+  });
+}
+
+constexpr THLender kOwnerLender = {resize_lent, alias_lent, nullptr};
+
+PyObject* allocate(PyTypeObject* type, int dtype, int device) {
+  PyObject* object = type->tp_alloc(type, 0);
+  if (object) THTensor_init(&tensor_of(object), static_cast<THDtype>(dtype), device);
+  return object;
+}
+
+PyObject* copy_as(PyTypeObject* type, PyObject* data, int dtype, int device) {
+  const Place place = {"", type ? type->tp_name : "thnn.tensor", "data"};
+  Ref converted;
+  if (PyObject_TypeCheck(data, ndarray_type) || !is_array(data)) {
+    converted = Ref(lendable_numpy(data, dtype));
+    if (!converted) return nullptr;
+    data = converted.get();
+  }
+  Loans loans;
+  Loan* loan;
+  const Match match = loans.lend(data, place, &loan);
+  if (match == Match::kWrongType) {
+    refuse(PyExc_TypeError, place, "has an element type that no tensor has: " + describe(data));
+  }
+  if (match != Match::kOk) return nullptr;
+
+  const THTensor& source = loan->tensor;
+  if (dtype < 0) dtype = source.dtype;
+  if (device == kSameDevice) device = source.device;
+  Ref copy(allocate(type ? type : tensor_class(dtype, device != TH_CPU), dtype, device));
+  const bool release = loans.is_large();
+  if (!copy || (release && !loans.pin())) return nullptr;
+  THTensor* target = &tensor_of(copy.get());
+  PyThreadState* thread = release ? PyEval_SaveThread() : nullptr;
+  const bool done =
+      THTensor_resize(target, source.ndim, source.size) && THTensor_copy(target, &source);
+  if (thread) PyEval_RestoreThread(thread);
+  return done ? copy.release() : raise_th_error();
+}
+
+PyObject* zeros_as(PyTypeObject* type, PyObject* sizes, int dtype, int device) {
+  const Py_ssize_t ndim = PyTuple_GET_SIZE(sizes);
+  if (ndim > TH_MAX_DIMS) {
+    return PyErr_Format(PyExc_ValueError, "%s: more than %d sizes", type->tp_name, TH_MAX_DIMS);
+  }
+  int64_t size[TH_MAX_DIMS];
+  for (Py_ssize_t axis = 0; axis < ndim; ++axis) {
+    PyObject* given = PyTuple_GET_ITEM(sizes, axis);
+    Value value;
+    const Match match = convert_scalar(given, Type::kInt64, &value);
+    if (match != Match::kOk) {
+      return raise_mismatch(match, {"", type->tp_name, "a size"}, "int", given);
+    }
+    size[axis] = value.integer;
+  }
+  Ref tensor(allocate(type, dtype, device));
+  if (!tensor || ndim == 0) return tensor.release();
+  return resize_to_zeros(&tensor_of(tensor.get()), static_cast<int>(ndim), size) ? tensor.release()
+                                                                                 : raise_th_error();
+}
+
+PyObject* construct(PyTypeObject* type, PyObject* args, int dtype, int device) {
+  if (PyTuple_GET_SIZE(args) == 1) {
+    PyObject* only = PyTuple_GET_ITEM(args, 0);
+    if (is_array(only) || PySequence_Check(only)) return copy_as(type, only, dtype, device);
+  }
+  return zeros_as(type, args, dtype, device);
+}
+
+PyObject* tensor_new(PyTypeObject* type, PyObject* args, PyObject* kwargs) {
+  if (kwargs && PyDict_GET_SIZE(kwargs) > 0) {
+    return PyErr_Format(PyExc_TypeError, "%s takes no keyword arguments", type->tp_name);
+  }
+  for (int cuda = 0; cuda < 2; ++cuda) {
+    for (int dtype = TH_DTYPE_COUNT - 1; dtype >= 0; --dtype) {
+      if (PyType_IsSubtype(type, classes[cuda][dtype])) {
+        return construct(type, args, dtype, cuda ? 0 : TH_CPU);
+      }
+    }
+  }
+  return PyErr_Format(PyExc_TypeError,
+                      "thnn.Tensor has no element type: call thnn.tensor(data), or a class such "
+                      "as thnn.FloatTensor");
+}
+
+void tensor_dealloc(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  if (as_tensor(self)->weak_references) PyObject_ClearWeakRefs(self);
+  THTensor_destroy(&tensor_of(self));
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* tensor_new_like(PyObject* self, PyObject* args) {
+  const THTensor& tensor = tensor_of(self);
+  return construct(tensor_class(tensor.dtype, tensor.device != TH_CPU), args, tensor.dtype,
+                   tensor.device);
+}
+
+PyObject* tensor_numpy(PyObject* self, PyObject*) {
+  if (tensor_of(self).device == TH_CPU) return to_numpy(tensor_of(self));
+  return PyErr_Format(PyExc_TypeError, "NumPy cannot view a CUDA tensor: copy it with cpu() first");
+}
+
+PyObject* tensor_array(PyObject* self, PyObject* args, PyObject* kwargs) {
+  static const char* names[] = {"dtype", "copy", nullptr};
+  PyObject *dtype = Py_None, *copy = Py_None;
+  if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|OO:__array__", const_cast<char**>(names), &dtype,
+                                   &copy)) {
+    return nullptr;
+  }
+  Ref view(tensor_numpy(self, nullptr));
+  if (!view || (dtype == Py_None && (copy == Py_None || copy == Py_False))) return view.release();
+  Ref request(PyTuple_Pack(3, view.get(), dtype, copy));
+  return request ? call_helper("thnn._interop", "convert_array", request.get()) : nullptr;
+}
+
+PyObject* tensor_type_name(PyObject* self, PyObject*) {
+  const THTensor& tensor = tensor_of(self);
+  return PyUnicode_FromString(kClassNames[tensor.device != TH_CPU][tensor.dtype]);
+}
+
+PyMethodDef methods[] = {
+    {"new", tensor_new_like, METH_VARARGS,
+     "new($self, /, *sizes_or_data)\n--\n\nA new tensor of this element type, on this device."},
+    {"numpy", tensor_numpy, METH_NOARGS, "numpy($self, /)\n--\n\nA NumPy view of this tensor."},
+    {"type", tensor_type_name, METH_NOARGS,
+     "type($self, /)\n--\n\nThe name of the tensor's class, which is a key of type2backend."},
+    {"__array__", method(tensor_array), METH_VARARGS | METH_KEYWORDS,
+     "__array__($self, /, dtype=None, copy=None)\n--\n\n"},
+    {"__dlpack__", method(tensor_dlpack), METH_VARARGS | METH_KEYWORDS,
+     "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"},
+    {"__dlpack_device__", tensor_dlpack_device, METH_NOARGS, "__dlpack_device__($self, /)\n--\n\n"},
+    {}};
+
+PyObject* get_shape(PyObject* self, void*) {
+  const THTensor tensor = tensor_of(self);
+  return integer_tuple(tensor.ndim, tensor.size);
+}
+
+PyObject* get_ndim(PyObject* self, void*) { return PyLong_FromLong(tensor_of(self).ndim); }
+
+PyObject* get_dtype(PyObject* self, void*) { return numpy_dtype(tensor_of(self).dtype); }
+
+PyObject* get_device(PyObject* self, void*) {
+  return PyUnicode_FromString(device_name(tensor_of(self).device).c_str());
+}
+
+template <int kFlag>
+PyObject* get_flag(PyObject* self, void*) {
+  return PyBool_FromLong(tensor_of(self).flags & kFlag);
+}
+
+PyGetSetDef properties[] = {
+    {"shape", get_shape, nullptr, "The size of each axis.", nullptr},
+    {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
+    {"dtype", get_dtype, nullptr, "The element type, as a NumPy dtype.", nullptr},
+    {"device", get_device, nullptr, "\"cpu\" or \"cuda:N\".", nullptr},
+    {"resizable", get_flag<TH_RESIZABLE>, nullptr, "Whether it owns its storage.", nullptr},
+    {"read_only", get_flag<TH_READ_ONLY>, nullptr, "Whether it views read-only memory.", nullptr},
+    {}};
+
+PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY, nullptr},
+    {}};
+
+PyTypeObject* new_type(const char* name, const char* doc, PyTypeObject* base) {
+  PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>(doc)},
+                         {Py_tp_dealloc, slot(tensor_dealloc)},
+                         {base ? 0 : Py_tp_new, slot(tensor_new)},  // a subclass's list ends here
+                         {Py_tp_methods, methods},
+                         {Py_tp_getset, properties},
+                         {Py_tp_members, members},
+                         {}};
+  PyType_Spec spec = {name, sizeof(TensorObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                      slots};
+  return reinterpret_cast<PyTypeObject*>(PyType_FromSpecWithBases(&spec, as_object(base)));
+}
+
+}  // namespace
+
+bool init_tensor_types(PyObject* module) {
+  tensor_type = new_type("thnn.Tensor", "A strided array on the CPU or a CUDA device.", nullptr);
+  if (!tensor_type || PyModule_AddType(module, tensor_type) < 0) return false;
+  for (int cuda = 0; cuda < 2; ++cuda) {
+    for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
+      const char* name = kClassNames[cuda][dtype];
+      classes[cuda][dtype] = new_type(
+          name, "With no argument an empty tensor; with sizes, zeros; with data, a copy of it.",
+          tensor_type);
+      const std::string exported = (cuda ? "Cuda" : "") + std::string(std::strrchr(name, '.') + 1);
+      if (PyModule_AddObjectRef(module, exported.c_str(), as_object(classes[cuda][dtype])) < 0) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+PyTypeObject* tensor_class(int dtype, bool cuda) { return classes[cuda][dtype]; }
+
+Match lend_tensor(Loan& loan) {
+  const TensorObject* owner = as_tensor(loan.object);
+  copy_view(owner->tensor, loan.tensor);
+  if (loan.tensor.flags & TH_RESIZABLE) loan.tensor.lender = &kOwnerLender;
+  loan.revision = owner->revision;
+  loan.source = Source::kOwn;
+  return Match::kOk;
+}
+
+PyObject* to_tensor(const THTensor& tensor) {
+  PyTypeObject* type = tensor_class(tensor.dtype, tensor.device != TH_CPU);
+  TensorObject* object = PyObject_New(TensorObject, type);
+  if (!object) return nullptr;
+  object->weak_references = nullptr;
+  object->revision = 0;
+  copy_view(tensor, object->tensor);
+  return as_object(object);
+}
+
+PyObject* copy_to_tensor(PyObject* data, int dtype, int device) {
+  return copy_as(nullptr, data, dtype, device);
+}
+
+PyObject* view_as_tensor(PyObject* array) {
+  const Place place = {"", "thnn.from_dlpack", "array"};
+  Loans loans;
+  Loan* loan;
+  const Match match = loans.lend(array, place, &loan);
+  if (match != Match::kOk) {
+    return raise_mismatch(match, place, "a DLPack array of an element type that tensors have",
+                          array);
+  }
+  if (loan->source == Source::kNumpyCopy) {
+    refuse(PyExc_ValueError, place,
+           "cannot be viewed, because its strides are no multiple of its item size");
+    return nullptr;
+  }
+  THTensor& view = loan->tensor;
+  if (loan->source != Source::kOwn && !(view.storage = share_memory(&view))) {
+    return raise_th_error();
+  }
+  view.flags &= TH_READ_ONLY;
+  return to_tensor(view);
+}
+
+bool resize_to_zeros(THTensor* tensor, int ndim, const int64_t* size) {
+  if (!THTensor_resize(tensor, ndim, size)) return false;
+  static int64_t zero = 0;
+  THTensor source = *tensor;
+  source.data = &zero;
+  source.storage = nullptr;
+  source.lender = nullptr;
+  source.device = TH_CPU;
+  source.flags = TH_READ_ONLY;
+  std::memset(source.stride, 0, sizeof source.stride);
+  return THTensor_copy(tensor, &source);
+}
+
+PyObject* integer_tuple(int count, const int64_t* values) {
+  Ref tuple(PyTuple_New(count));
+  for (int i = 0; tuple && i < count; ++i) {
+    PyObject* item = PyLong_FromLongLong(values[i]);
+    if (!item) return nullptr;
+    PyTuple_SET_ITEM(tuple.get(), i, item);
+  }
+  return tuple.release();
+}
+
+}  // namespace thnn::python

@@ -1,0 +1,71 @@
+"""THNN's kernels, for NumPy arrays, torch tensors and any other DLPack array."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from thnn._backends import THNNBackendBase, load_backend, type2backend
+from thnn._blas import use_packaged_blas
+from thnn._interop import tensor
+from thnn._runtime import (
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    Generator,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+    Tensor,
+    default_generator,
+    from_dlpack,
+    get_num_threads,
+    get_vector_target,
+    set_blas_library,
+    set_num_threads,
+    set_vector_target,
+    vector_targets,
+)
+
+if TYPE_CHECKING:
+    from thnn import ops as ops
+
+__all__ = [
+    "ByteTensor",
+    "CharTensor",
+    "DoubleTensor",
+    "FloatTensor",
+    "Generator",
+    "HalfTensor",
+    "IntTensor",
+    "LongTensor",
+    "ShortTensor",
+    "THNNBackendBase",
+    "Tensor",
+    "default_generator",
+    "from_dlpack",
+    "get_num_threads",
+    "get_vector_target",
+    "load_backend",
+    "set_blas_library",
+    "set_num_threads",
+    "set_vector_target",
+    "tensor",
+    "type2backend",
+    "vector_targets",
+]
+
+use_packaged_blas()
+
+
+def __getattr__(name: str) -> Any:
+    """Imports a submodule at its first use, so that no program pays for those it leaves alone."""
+    if name.isidentifier() and not name.startswith("__"):
+        try:
+            return importlib.import_module(f"{__name__}.{name}")
+        except ModuleNotFoundError as error:
+            if error.name != f"{__name__}.{name}":
+                raise
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

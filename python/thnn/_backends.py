@@ -1,0 +1,154 @@
+"""Torch's calling convention: one backend object for each column."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+from thnn import _runtime
+from thnn._interop import ELEMENT_TYPES, dtype_name
+
+
+class THNNBackendBase:
+    """Offers each kernel of one column under its bare name."""
+
+    def __init__(self) -> None:
+        self.methods: dict[str, Callable[..., Any]] = {}
+
+    @property
+    def library_state(self) -> int:
+        """The first argument of every kernel."""
+        return 0
+
+    def register_method(self, name: str, function: Callable[..., Any]) -> None:
+        self.methods[name] = function
+        # As a plain attribute it is found without a detour through __getattr__.
+        vars(self)[name] = function
+
+    def __getattr__(self, name: str) -> Any:
+        methods = vars(self).get("methods", {})
+        if name in methods:
+            return methods[name]
+        raise AttributeError(f"{type(self).__name__} has no kernel {name}", name=name, obj=self)
+
+    def __reduce__(self) -> tuple[Callable[[str], THNNBackendBase], tuple[str]]:
+        return _backend_named, (type(self).__name__,)
+
+    def __deepcopy__(self, memo: object) -> THNNBackendBase:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with {len(self.methods)} kernels>"
+
+
+def load_backend(
+    column: str, library: object, functions: Iterable[Any] | None = None, mixins: Iterable[type] = ()
+) -> THNNBackendBase:
+    """Makes the backend THNN<column>Backend from the attributes `<column><name>` of `library`.
+
+    `functions` are names, or objects with a `name`; by default, every kernel of that column. One
+    that the library lacks is left out, and asking the backend for it raises AttributeError.
+    """
+    backend: THNNBackendBase = type(f"THNN{column}Backend", (*mixins, THNNBackendBase), {})()
+    if functions is None:
+        kernels = [f for f in vars(library).values() if isinstance(f, _runtime.Kernel)]
+        functions = [f._descriptor[1] for f in kernels if f._descriptor[0] == column]
+    for function in functions:
+        name = function if isinstance(function, str) else function.name
+        kernel = getattr(library, column + name, None)
+        if kernel is not None:
+            backend.register_method(name, kernel)
+    return backend
+
+
+def import_cuda_kernels() -> ModuleType:
+    """Imports thnn._THCUNN, or raises a RuntimeError that says why CUDA cannot be used."""
+    try:
+        return importlib.import_module("thnn._THCUNN")
+    except ImportError as error:
+        absent = isinstance(error, ModuleNotFoundError) and error.name == "thnn._THCUNN"
+        reason = "this thnn was built without --config=cuda" if absent else error
+        raise RuntimeError(f"CUDA is not available: {reason}") from error
+
+
+# Each column, and its tensor class within `thnn` or `torch`.
+_COLUMNS = {
+    "Float": "FloatTensor",
+    "Double": "DoubleTensor",
+    "CudaHalf": "cuda.HalfTensor",
+    "Cuda": "cuda.FloatTensor",
+    "CudaDouble": "cuda.DoubleTensor",
+}
+_KEYS = {
+    key: column
+    for column, tensor in _COLUMNS.items()
+    for key in (f"THNN{column}Backend", f"torch.{tensor}", f"thnn.{tensor}")
+}
+_DTYPES = {ELEMENT_TYPES[column]: column for column in _COLUMNS if column in ELEMENT_TYPES}
+
+
+def _column_of(key: object) -> str | None:
+    if isinstance(key, str):
+        return _KEYS.get(key) or _DTYPES.get(key)
+    if isinstance(key, type):
+        for base in key.__mro__:
+            if column := _KEYS.get(f"{base.__module__}.{base.__name__}"):
+                return column
+    try:
+        # NumPy takes None, and anything with a `dtype`, for a dtype. Neither names a device.
+        is_dtype = isinstance(key, type) or (key is not None and not hasattr(key, "dtype"))
+        return _DTYPES.get(dtype_name(key)) if is_dtype else None
+    except (TypeError, ValueError):
+        return None
+
+
+class Backends(Mapping[Any, THNNBackendBase]):
+    """Finds a backend by its name, a tensor type's name, a tensor class or a dtype.
+
+    Each is loaded once, at its first use.
+    """
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, THNNBackendBase] = {}
+        self._reset_lock()
+        os.register_at_fork(after_in_child=self._reset_lock)
+
+    def _reset_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def __getitem__(self, key: Any) -> THNNBackendBase:
+        column = _column_of(key)
+        if column is None:
+            raise KeyError(f"no backend for {key!r}; there are {', '.join(self)}")
+        if column not in self._loaded:
+            cuda = column.startswith("Cuda")
+            library = import_cuda_kernels() if cuda else importlib.import_module("thnn._THNN")
+            with self._lock:
+                if column not in self._loaded:
+                    self._loaded[column] = load_backend(column, library)
+        return self._loaded[column]
+
+    def __contains__(self, key: object) -> bool:
+        return _column_of(key) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return (f"THNN{column}Backend" for column in _COLUMNS)
+
+    def __len__(self) -> int:
+        return len(_COLUMNS)
+
+    def __getattr__(self, name: str) -> THNNBackendBase:
+        if name not in _KEYS:
+            raise AttributeError(f"type2backend has no attribute {name!r}")
+        return self[name]
+
+
+type2backend = Backends()
+
+
+def _backend_named(name: str) -> THNNBackendBase:
+    return type2backend[name]

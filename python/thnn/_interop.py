@@ -1,0 +1,63 @@
+"""Conversions between tensors and other libraries' arrays."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from thnn import _runtime
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+# In the order of THDtype: the word in class and column names, and NumPy's name.
+ELEMENT_TYPES = {
+    "Byte": "uint8",
+    "Char": "int8",
+    "Short": "int16",
+    "Int": "int32",
+    "Long": "int64",
+    "Half": "float16",
+    "Float": "float32",
+    "Double": "float64",
+}
+
+
+def dtype_name(dtype: Any) -> str:
+    """NumPy's name for a NumPy or torch dtype, or for anything else that NumPy takes for one."""
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    return str(np.dtype(dtype))
+
+
+def tensor(data: object, dtype: DTypeLike | None = None) -> _runtime.Tensor:
+    """A resizable copy of an array, a nested sequence or a number, on the same device.
+
+    Without `dtype` the element type is the one NumPy would pick, with uint8 for booleans.
+    """
+    if dtype is None:
+        return _runtime.copy_tensor(data)
+    names = list(ELEMENT_TYPES.values())
+    name = dtype_name(dtype)
+    if name not in names:
+        raise TypeError(f"thnn.tensor: dtype must be one of {', '.join(names)}, not {name}")
+    return _runtime.copy_tensor(data, names.index(name))
+
+
+def convert_like(request: tuple[_runtime.Tensor, Any]) -> object:
+    """Hands a result to the library of the given array. It stays a tensor if there is no way."""
+    result, like = request
+    if hasattr(like, "__array_namespace__"):
+        library = like.__array_namespace__()
+    else:
+        library = sys.modules.get(type(like).__module__.partition(".")[0])
+    from_dlpack = getattr(library, "from_dlpack", None)
+    return from_dlpack(result) if from_dlpack else result
+
+
+def convert_array(request: tuple[NDArray[Any], DTypeLike, bool | None]) -> NDArray[Any]:
+    """The rest of Tensor.__array__, where it is asked for a cast or a copy."""
+    view, dtype, copy = request
+    return np.array(view, dtype=dtype, copy=copy)

@@ -1,0 +1,47 @@
+"""Emits a Python extension and its stub. The work of a call is left to python/runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from thnn_codegen.errors import CodegenError, quote
+from thnn_codegen.model import Document, declarations_of
+from thnn_codegen.python import kernels, stubs
+from thnn_codegen.python.pool import Pool
+from thnn_codegen.settings import Settings
+from thnn_codegen.templating import render
+
+# `--python-option stub=ops` describes a module that re-exports the extension's `ops`.
+_STUBS = ("module", "ops")
+
+
+def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
+    _check_settings(settings)
+    return render(
+        "python/templates/extension.cc.j2",
+        settings=settings,
+        short_name=settings.module.rpartition(".")[2],
+        standalone="StandaloneExtension" in settings.plugins,
+        kernels=kernels.bind_all(declarations_of(documents), settings),
+        pool=Pool,
+    )
+
+
+def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
+    _check_settings(settings)
+    bound = kernels.bind_all(declarations_of(documents), settings)
+    return render(
+        "python/templates/stub.pyi.j2",
+        kind=settings.python_options.get("stub", "module"),
+        functions=[stubs.column_stub(kernel) for kernel in bound],
+        ops=[stubs.op_stub(kernel) for kernel in kernels.first_columns(bound)],
+    )
+
+
+def _check_settings(settings: Settings) -> None:
+    if not all(part.isidentifier() and part.isascii() for part in settings.module.split(".")):
+        raise CodegenError(f"{quote(settings.module)} cannot be the name of an extension module")
+    for key, value in settings.python_options.items():
+        if key != "stub" or value not in _STUBS:
+            known = " and ".join(f"stub={kind}" for kind in _STUBS)
+            raise CodegenError(f"unknown Python option {quote(f'{key}={value}')}; known: {known}")
