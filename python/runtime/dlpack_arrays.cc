@@ -98,8 +98,8 @@ Managed* new_export(const THTensor& tensor) {
       kept.stride[axis] = std::abs(kept.stride[axis]);
     }
   }
-  exported->managed.dl_tensor = {
-      kept.data, device_of(kept), kept.ndim, kDataTypes[kept.dtype], kept.size, kept.stride, 0};
+  exported->managed.dl_tensor = {kept.data, device_of(kept), kept.ndim, kDataTypes[kept.dtype],
+                                 kept.size, kept.stride,     0};
   exported->managed.manager_ctx = exported;
   exported->managed.deleter = [](Managed* self) {
     auto* finished = static_cast<Export<Managed>*>(self->manager_ctx);

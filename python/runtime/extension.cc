@@ -34,10 +34,10 @@ PyModuleDef_Slot slots[] = {{Py_mod_exec, slot(fill_module)}, {}};
 void* define_module(const Module* module) {
   if (!check_version(module)) return nullptr;
   // Never freed, like the static definition of any other extension.
-  auto* definition = new (std::nothrow) Definition{
-      {PyModuleDef_HEAD_INIT, module->name, module->doc, 0, nullptr, slots, nullptr, nullptr,
-       nullptr},
-      module};
+  auto* definition =
+      new (std::nothrow) Definition{{PyModuleDef_HEAD_INIT, module->name, module->doc, 0, nullptr,
+                                     slots, nullptr, nullptr, nullptr},
+                                    module};
   return definition ? PyModuleDef_Init(&definition->python) : PyErr_NoMemory();
 }
 

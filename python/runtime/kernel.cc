@@ -338,8 +338,8 @@ PyObject* new_callable(PyTypeObject* type, const Kernel& kernel, PyObject* modul
 
 bool init_kernel_types(PyObject* runtime) {
   kernel_type = add_type(runtime, "thnn._runtime.Kernel", sizeof(KernelObject), kernel_methods);
-  op_type = kernel_type ? add_type(runtime, "thnn._runtime.Op", sizeof(OpObject), op_methods)
-                        : nullptr;
+  op_type =
+      kernel_type ? add_type(runtime, "thnn._runtime.Op", sizeof(OpObject), op_methods) : nullptr;
   return op_type != nullptr;
 }
 

@@ -29,7 +29,8 @@ py::object steal(PyObject* object) {
   return py::reinterpret_steal<py::object>(object);
 }
 
-// By the kernels' rules, where pybind11's own would take a bool or answer overflow with a TypeError.
+// By the kernels' rules, where pybind11's own would take a bool or answer overflow with a
+// TypeError.
 int64_t integer(py::handle object, Type type, const char* function, const char* argument) {
   Value value;
   const Match match = convert_scalar(object.ptr(), type, &value);
@@ -100,7 +101,8 @@ void define_settings(py::module_& module) {
   module.def(
       "set_num_threads",
       [](const py::object& count) {
-        const int threads = static_cast<int>(integer(count, Type::kInt32, "set_num_threads", "count"));
+        const int threads =
+            static_cast<int>(integer(count, Type::kInt32, "set_num_threads", "count"));
         bool succeeded;
         {
           py::gil_scoped_release waiting_for_running_kernels;
@@ -119,8 +121,9 @@ void define_settings(py::module_& module) {
       },
       "The instruction sets that are compiled in and run on this machine, best first.");
   module.def(
-      "set_vector_target", [](const std::string& name) { check_th(THSetVectorTarget(name.c_str())); },
-      py::arg("name"), "Makes vector loops use one of `vector_targets()`.");
+      "set_vector_target",
+      [](const std::string& name) { check_th(THSetVectorTarget(name.c_str())); }, py::arg("name"),
+      "Makes vector loops use one of `vector_targets()`.");
   module.def(
       "set_blas_library", [](const std::string& path) { THSetBlasLibrary(path.c_str()); },
       py::arg("path"), "Names the CBLAS library to load at the first matrix product.");

@@ -103,7 +103,8 @@ PyObject* to_numpy(const THTensor& tensor) {
 
   Ref array(PyArray_New(&PyArray_Type, tensor.ndim, shape, type_number, strides, tensor.data, 0,
                         tensor.flags & TH_READ_ONLY ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
-  PyObject* base = array ? PyCapsule_New(tensor.storage, kStorageCapsule, release_storage) : nullptr;
+  PyObject* base =
+      array ? PyCapsule_New(tensor.storage, kStorageCapsule, release_storage) : nullptr;
   if (!base) return nullptr;
   THStorage_retain(tensor.storage);
   return PyArray_SetBaseObject(as_array(array.get()), base) < 0 ? nullptr : array.release();

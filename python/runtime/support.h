@@ -44,7 +44,8 @@ class HoldGil {
   PyGILState_STATE state_;
 };
 
-// The outcome of a conversion. Only kRaised sets an exception, so that dispatch can move on cheaply.
+// The outcome of a conversion. Only kRaised sets an exception, so that dispatch can move on
+// cheaply.
 enum class Match { kOk, kWrongType, kOutOfRange, kRaised };
 
 // Names an argument in error messages.

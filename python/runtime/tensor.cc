@@ -59,9 +59,8 @@ bool resize_lent(THTensor* snapshot, int ndim, const int64_t* size) {
 }
 
 bool alias_lent(THTensor* snapshot, const THTensor* source) {
-  return change_lent(snapshot, [&](THTensor* own) {
-    return THTensor_alias(own, const_cast<THTensor*>(source));
-  });
+  return change_lent(
+      snapshot, [&](THTensor* own) { return THTensor_alias(own, const_cast<THTensor*>(source)); });
 }
 
 constexpr THLender kOwnerLender = {resize_lent, alias_lent, nullptr};

@@ -91,7 +91,8 @@ bool resize_torch(THTensor* tensor, int ndim, const int64_t* size) {
   Loan& loan = Loan::of(tensor);
   const char* obstacle = loan.loans->pin() ? resize_obstacle(loan) : nullptr;
   if (!obstacle) return fail(TH_RUNTIME_ERROR, take_exception_text());
-  if (*obstacle) return fail(TH_VALUE_ERROR, std::string("it cannot be resized, since ") + obstacle);
+  if (*obstacle)
+    return fail(TH_VALUE_ERROR, std::string("it cannot be resized, since ") + obstacle);
   Ref shape(integer_tuple(ndim, size));
   Ref fresh(shape ? PyObject_CallMethod(loan.object, "new_empty", "(O)", shape.get()) : nullptr);
   if (!fresh) return fail(TH_MEMORY_ERROR, take_exception_text());

@@ -46,7 +46,10 @@ class THNNBackendBase:
 
 
 def load_backend(
-    column: str, library: object, functions: Iterable[Any] | None = None, mixins: Iterable[type] = ()
+    column: str,
+    library: object,
+    functions: Iterable[Any] | None = None,
+    mixins: Iterable[type] = (),
 ) -> THNNBackendBase:
     """Makes the backend THNN<column>Backend from the attributes `<column><name>` of `library`.
 

@@ -113,7 +113,12 @@ def _bind(declaration: Declaration, settings: Settings) -> BoundKernel:
     if len(option.arguments) > MAX_PARAMETERS:
         raise declaration.error(f"has more than {MAX_PARAMETERS} parameters")
     result = conversions.conversion(option.returns.type)
-    if option.returns.kind is not ReturnKind.TYPE or not result or not result.result or result.column:
+    if (
+        option.returns.kind is not ReturnKind.TYPE
+        or not result
+        or not result.result
+        or result.column
+    ):
         raise declaration.error("a kernel must return void, a number or a bool")
     names = escaping.identifiers([argument.name for argument in option.arguments], "python")
     return BoundKernel(
@@ -192,7 +197,9 @@ def _supply(
 
 
 def _is_required_input(argument: Argument) -> bool:
-    return argument.name == "input" and type_table.is_tensor(argument.type) and not argument.nullable
+    return (
+        argument.name == "input" and type_table.is_tensor(argument.type) and not argument.nullable
+    )
 
 
 def _docstring(summary: str, names: Sequence[str], arguments: Sequence[Argument]) -> str:

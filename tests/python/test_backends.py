@@ -1,0 +1,101 @@
+"""type2backend, load_backend, and what importing thnn does."""
+
+import copy
+import importlib.util
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import types
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import probe
+import pytest
+
+import thnn
+from tests.python.support import floats, values
+from thnn._backends import Backends
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["torch.FloatTensor", thnn.FloatTensor, thnn.FloatTensor().type(), np.float32, np.dtype("f4")],
+)
+def test_every_key_finds_the_one_backend(key):
+    assert key in thnn.type2backend
+    assert thnn.type2backend[key] is thnn.type2backend["THNNFloatBackend"]
+    assert thnn.type2backend[key] is not thnn.type2backend[np.float64]
+
+
+@pytest.mark.parametrize(
+    "key", ["torch.LongTensor", thnn.IntTensor, np.float16, np.dtype(">f4"), None, [], 3, floats(1)]
+)
+def test_other_keys_are_refused(key):
+    assert key not in thnn.type2backend
+    with pytest.raises(KeyError, match="no backend for"):
+        thnn.type2backend[key]
+
+
+def test_the_torch_calling_convention():
+    backend = thnn.type2backend[thnn.DoubleTensor]
+    input = thnn.DoubleTensor([-1, 2])
+    output = input.new()
+    backend.Threshold_updateOutput(backend.library_state, input, output, 0, 0, False)
+    assert values(output) == [0, 2]
+    assert isinstance(backend, thnn.THNNBackendBase)
+    assert backend.library_state == 0
+
+
+def test_an_unknown_kernel_is_an_attribute_error():
+    with pytest.raises(AttributeError, match="THNNFloatBackend has no kernel Nonsense"):
+        _ = thnn.type2backend[np.float32].Nonsense
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_backend_is_its_own_copy(clone):
+    backend = thnn.type2backend[np.float32]
+    assert clone(backend) is backend
+
+
+def test_threads_that_race_get_one_backend():
+    backends, barrier = Backends(), threading.Barrier(8)
+
+    def load(_):
+        barrier.wait()
+        return backends[np.float32]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(load, range(8)))) == 1
+
+
+def test_load_backend_skips_what_the_library_lacks():
+    class Mixin:
+        library_state = 7
+
+    functions = [types.SimpleNamespace(name="EchoInt"), "Absent"]
+    backend = thnn.load_backend("Double", probe, functions, (Mixin,))
+    assert (backend.EchoInt(3), backend.library_state) == (3, 7)
+    with pytest.raises(AttributeError, match="THNNDoubleBackend has no kernel Absent"):
+        _ = backend.Absent
+    backend.register_method("Absent", len)
+    assert backend.Absent is len
+
+
+@pytest.mark.skipif(importlib.util.find_spec("thnn._THCUNN") is not None, reason="a CUDA build")
+def test_a_cuda_backend_says_why_it_is_missing():
+    with pytest.raises(RuntimeError, match="built without --config=cuda"):
+        thnn.type2backend["torch.cuda.FloatTensor"]
+
+
+def test_importing_loads_neither_torch_nor_blas_nor_the_kernels():
+    program = """
+import sys, thnn
+assert not {"torch", "scipy_openblas32", "thnn._THNN"} & set(sys.modules)
+assert "scipy_openblas32" not in open("/proc/self/maps").read()
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
