@@ -99,6 +99,7 @@ def test_calls_leak_no_references_and_no_objects(call):
         for _ in range(500):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 CALLS[call](x)
+        sys._clear_type_cache()  # it keeps up to 4,096 attribute names alive
         gc.collect()
         return tracemalloc.get_traced_memory()[0], sys.getrefcount(x)
 

@@ -50,7 +50,12 @@ class Parameter:
     @property
     def flags(self) -> str:
         cuda = self.conversion.column is not None and self.conversion.column.cuda
-        flags = dict(kOptional=self.optional, kSaved=self.saved, kGeneric=self.generic, kCuda=cuda)
+        flags = {
+            "kOptional": self.optional,
+            "kSaved": self.saved,
+            "kGeneric": self.generic,
+            "kCuda": cuda,
+        }
         return " | ".join(name for name, is_set in flags.items() if is_set) or "0"
 
     @property
