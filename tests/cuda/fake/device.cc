@@ -1,0 +1,172 @@
+// A table of two fake devices behind driver.h. Work runs at once and is logged.
+//
+// Device memory faults unless a kernel or a copy is running, which catches a host read of it, and
+// starts as NaNs, which catches a read of what nothing wrote.
+#include "thcunn/device.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <random>
+#include <string>
+#include <utility>
+
+#include "th/dtype.h"
+#include "th/error.h"
+
+namespace thc {
+namespace {
+
+constexpr int kDeviceCount = 2;
+constexpr int64_t kArenaBytes = int64_t{1} << 30, kGranule = 256;
+constexpr size_t kMaxLogBytes = 1 << 20;
+
+std::recursive_mutex mutex;
+char* const arena = static_cast<char*>(
+    mmap(nullptr, kArenaBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+std::map<int64_t, int64_t> allocations;  // offset to length
+std::string events;
+Stream captured = nullptr;
+thread_local int current = 0;
+
+std::string number(Stream stream) { return std::to_string(reinterpret_cast<uintptr_t>(stream)); }
+
+void log(const char* action, Stream stream, const std::string& detail = "") {
+  const std::lock_guard lock(mutex);
+  if (events.size() > kMaxLogBytes) events.clear();
+  events += action + (" " + std::to_string(current) + " " + number(stream) + detail + "\n");
+}
+
+class MemoryAccess {
+ public:
+  MemoryAccess() : lock_(mutex) { mprotect(arena, kArenaBytes, PROT_READ | PROT_WRITE); }
+  ~MemoryAccess() { mprotect(arena, kArenaBytes, PROT_NONE); }
+
+ private:
+  std::lock_guard<std::recursive_mutex> lock_;
+};
+
+template <class T>
+void multiply(const driver::Gemm& p) {
+  using Sum = th::Math<T>;
+  const auto at = [](const driver::Gemm::Operand& m, int64_t member, int64_t i, int64_t j) {
+    const int64_t offset = m.transposed ? j + i * m.leading : i + j * m.leading;
+    return static_cast<T*>(const_cast<void*>(m.data)) + member * m.batch_stride + offset;
+  };
+  for (int member = 0; member < p.batch; ++member) {
+    for (int i = 0; i < p.m; ++i) {
+      for (int j = 0; j < p.n; ++j) {
+        Sum sum = 0;
+        for (int k = 0; k < p.k; ++k)
+          sum += Sum(*at(p.a, member, i, k)) * Sum(*at(p.b, member, k, j));
+        T& result = *at(p.c, member, i, j);
+        result = Sum(p.alpha) * sum + (p.beta == 0 ? Sum(0) : Sum(p.beta) * Sum(result));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void fake::run_kernel(Stream stream, const std::function<void()>& kernel) {
+  log("launch", stream);
+  const MemoryAccess access;
+  kernel();
+}
+
+void fake::shuffled(int64_t count, void (*visit)(const void*, int64_t), const void* context) {
+  static std::mt19937_64 random;
+  int64_t step = random() % count + 1;
+  while (std::gcd(step, count) != 1) ++step;
+  for (int64_t done = 0, i = random() % count; done < count; ++done, i = (i + step) % count) {
+    visit(context, i);
+  }
+}
+
+namespace driver {
+
+int device_count() { return kDeviceCount; }
+
+int current_device() { return current; }
+
+void set_device(int device) {
+  current = device;
+  log("set_device", nullptr);
+}
+
+void* allocate(int64_t bytes, Stream stream) {
+  log("allocate", stream);
+  const MemoryAccess access;
+  const int64_t length = th::ceil_div(std::min(bytes, kArenaBytes + 1), kGranule) * kGranule;
+  int64_t offset = 0;
+  for (const auto& [start, used] : allocations) {
+    if (start - offset >= length) break;
+    offset = start + used;
+  }
+  if (offset + length > kArenaBytes)
+    th::fail(TH_MEMORY_ERROR, {"the fake device is out of memory"});
+  allocations[offset] = length;
+  return std::memset(arena + offset, 0xff, length);
+}
+
+void free(void* memory, Stream stream) noexcept {
+  log("free", stream);
+  const std::lock_guard lock(mutex);
+  if (allocations.erase(static_cast<char*>(memory) - arena) != 1) std::abort();
+}
+
+void trim_pool() { log("trim", nullptr); }
+
+void* allocate_mapped(int64_t bytes) { return std::calloc(bytes, 1); }
+
+void copy(void* destination, const void* source, int64_t bytes, Stream stream) {
+  log("copy", stream);
+  const MemoryAccess access;
+  std::memcpy(destination, source, bytes);
+}
+
+void synchronize(Stream stream) { log("synchronize", stream); }
+
+void synchronize_device() { log("synchronize_device", nullptr); }
+
+void order_streams(Stream first, Stream then) { log("wait", then, " " + number(first)); }
+
+bool is_capturing(Stream stream) { return stream && stream == captured; }
+
+void gemm(const Gemm& p, Stream stream) {
+  // cuBLAS's own conditions.
+  TH_CHECK(p.a.leading >= (p.a.transposed ? p.k : p.m) &&
+               p.b.leading >= (p.b.transposed ? p.n : p.k) && p.c.leading >= p.m && !p.c.transposed,
+           "cuBLAS would refuse these leading dimensions");
+  log("gemm", stream);
+  const MemoryAccess access;
+  if (p.dtype == TH_HALF) return multiply<th::Half>(p);
+  if (p.dtype == TH_FLOAT) return multiply<float>(p);
+  TH_CHECK(p.dtype == TH_DOUBLE, "cuBLAS has no products of this type");
+  multiply<double>(p);
+}
+
+void set_blas_library(const char*) {}
+
+}  // namespace driver
+}  // namespace thc
+
+// A line "action device stream [other stream]" for everything since the last call.
+TH_API const char* THCFake_takeLog(void) {
+  static std::string taken;
+  const std::lock_guard lock(thc::mutex);
+  taken = std::exchange(thc::events, "");
+  return taken.c_str();
+}
+
+TH_API void THCFake_setCapturedStream(void* stream) { thc::captured = stream; }
+
+TH_API int64_t THCFake_allocationCount(void) {
+  const std::lock_guard lock(thc::mutex);
+  return static_cast<int64_t>(thc::allocations.size());
+}
