@@ -1,6 +1,7 @@
 """The public rules. docs/rules.md describes them."""
 
 load("//tools/codegen/private:cwrap_codegen.bzl", _cwrap_codegen = "cwrap_codegen")
+load("//tools/codegen/private:kernel_extension.bzl", _kernel_extension = "kernel_extension")
 load(
     "//tools/codegen/private:kernel_library.bzl",
     _kernel_library = "kernel_library",
@@ -9,6 +10,7 @@ load(
 load("//tools/codegen/private:py_extension.bzl", _py_extension = "py_extension")
 
 cwrap_codegen = _cwrap_codegen
+kernel_extension = _kernel_extension
 kernel_library = _kernel_library
 kernel_templates = _kernel_templates
 py_extension = _py_extension

@@ -1,5 +1,8 @@
 # shellcheck shell=bash
-# Creates pinned conda environments in the user's cache. Sourced by bazelw and tools/lint.
+# Creates pinned conda environments in the user's cache. Sourced by bazelw and the checks.
+
+# A failure inside $(...) must stop the script too, or `once` would record it as a success.
+shopt -s inherit_errexit
 
 thnn_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 thnn_cache=${THNN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/thnn}
@@ -34,6 +37,10 @@ create_environment() {
   local prefix=$1 file=$2 packages
   shift 2
   mapfile -t packages < <(sed -n 's/^  - \(.*=.*\)/\1/p' "$file")
+  if ! conda_client >/dev/null; then
+    echo "Install micromamba, mamba or conda: $file lists conda-forge packages"
+    return 127
+  fi
   echo "Creating $prefix from conda-forge (first use only)"
   rm -rf "$prefix"
   "$(conda_client)" create --yes --quiet --prefix "$prefix" \
@@ -55,8 +62,16 @@ pip_install() {
 install_pinned() {
   local prefix=$1 requirement
   shift
-  for requirement in $(sed 's/#.*//' "$@"); do
+  grep -h '^[a-z]' "$@" | while read -r requirement; do
     echo "Installing $requirement"
     pip_install "$prefix" "$prefix/share/pypi/${requirement/==/-}" --no-deps "$requirement"
   done
+}
+
+# Prints the prefix of the development tools' environment, creating it first if need be.
+development_tools() {
+  local file=$thnn_root/tools/lint/environment.yml prefix
+  prefix=$thnn_cache/tools-$(grep '^  - ' "$file" | digest)
+  once "$prefix/.created" create_environment "$prefix" "$file"
+  echo "$prefix"
 }

@@ -63,5 +63,4 @@ pypi_repository = repository_rule(
     implementation = _pypi_repository_impl,
     doc = "Offers `//<package>` for each `package==version` line of a lock file.",
     attrs = {"lock": attr.label(allow_single_file = True, mandatory = True)},
-    environ = ["THNN_CONDA_PREFIX"],
 )

@@ -30,7 +30,6 @@ def _adapter_impl(ctx):
 _adapter = repository_rule(
     implementation = _adapter_impl,
     attrs = {"links": attr.string_dict()},
-    environ = ["THNN_CONDA_PREFIX"],
     local = True,
 )
 

@@ -1,0 +1,126 @@
+"""The installed package, with the checkout gone. $THNN_TEST_PYTHON names another interpreter."""
+
+import os
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from checkouts import ROOT, copy_sources, run
+
+C_PROGRAM = r"""
+#include <stdio.h>
+#include "thnn/THNN_api.h"
+
+int main(void) {
+  float values[] = {-1, 2};
+  const int64_t size[] = {2};
+  THTensor* x = THTensor_newFromData(TH_FLOAT, TH_CPU, values, 1, size, NULL);
+  THTensor* y = THTensor_new(TH_FLOAT, TH_CPU);
+  THNN_FloatThreshold_updateOutput(NULL, x, y, 0, 0, false);
+  printf("%g %g\n", ((float*)y->data)[0], ((float*)y->data)[1]);
+}
+"""
+
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.16)
+project(user C)
+find_package(thnn REQUIRED)
+add_executable(user user.c)
+target_link_libraries(user thnn::THNN)
+"""
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The bin folder of a new virtual environment."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(os.environ.get("THNN_TEST_PYTHON", sys.executable), "-m", "venv", folder)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory, programs):
+    checkout = copy_sources(tmp_path_factory.mktemp("checkout"))
+    folder = tmp_path_factory.mktemp("wheel")
+    run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", folder, checkout)
+    shutil.rmtree(checkout)
+    (path,) = folder.iterdir()
+    return path
+
+
+@pytest.fixture(scope="module")
+def package(programs, wheel):
+    run(programs / "pip", "install", wheel, "auditwheel", "mypy")
+    return Path(run(programs / "python", "-I", "-c", "import thnn; print(*thnn.__path__)").strip())
+
+
+def test_the_tag_is_the_interpreters(programs, wheel):
+    tag = run(programs / "python", "-c", "import sys; print('cp%d%d' % sys.version_info[:2])")
+    assert wheel.name.endswith(f"-{tag.strip()}-{tag.strip()}-linux_{os.uname().machine}.whl")
+
+
+def test_contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert sum(entry.file_size for entry in archive.infolist()) <= 15_000_000
+        names = set(archive.namelist())
+    assert {"thnn/py.typed", "thnn/_THNN.pyi", "thnn/ops.pyi", "thnn/lib/libTHNN.so"} <= names
+    assert not [name for name in names if "openblas" in name]
+
+
+@pytest.mark.usefixtures("package")
+def test_auditwheel_finds_it_self_contained(programs, wheel):
+    report = " ".join(run(programs / "auditwheel", "show", wheel).split())
+    assert 'consistent with the following platform tag: "manylinux_' in report
+
+
+def test_it_loads_only_its_own_libraries(programs, package):
+    maps = run(
+        programs / "python", "-I", "-c", "import thnn.ops; print(open('/proc/self/maps').read())"
+    )
+    ours = {word for word in maps.split() if Path(word).name.startswith(("libTH", "libhwy"))}
+    assert ours
+    assert {Path(path).parent for path in ours} == {package / "lib"}
+
+
+@pytest.mark.usefixtures("package")
+def test_the_stubs_match_the_modules(programs, tmp_path):
+    modules = ["thnn._runtime", "thnn._THNN", "thnn.ops"]
+    run(programs / "python", "-m", "mypy.stubtest", *modules, cwd=tmp_path)
+
+
+@pytest.mark.usefixtures("package")
+def test_the_generator_runs(programs, tmp_path):
+    header = tmp_path / "api.h"
+    run(
+        programs / "thnn-codegen",
+        "generate",
+        ROOT / "third_party/thnn/THNN.h",
+        "--c-header",
+        header,
+    )
+    assert "THNN_DoubleThreshold_updateOutput" in header.read_text()
+
+
+@pytest.mark.usefixtures("package")
+def test_the_digits_example_runs(programs, tmp_path):
+    output = run(programs / "python", ROOT / "examples/train_digits.py", cwd=tmp_path)
+    assert float(output.split("test accuracy:")[-1]) >= 0.97
+
+
+@pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
+def test_a_c_program_builds_with_pkg_config(package, tmp_path):
+    (tmp_path / "user.c").write_text(C_PROGRAM)
+    flags = run("pkg-config", "--cflags", "--libs", package / "lib/pkgconfig/thnn.pc").split()
+    run("cc", "user.c", *flags, "-o", "user", cwd=tmp_path)
+    assert run(tmp_path / "user") == "0 2\n"
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_a_c_program_builds_with_cmake(package, tmp_path):
+    (tmp_path / "user.c").write_text(C_PROGRAM)
+    (tmp_path / "CMakeLists.txt").write_text(CMAKE_PROJECT)
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={package}", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    assert run(tmp_path / "build/user") == "0 2\n"

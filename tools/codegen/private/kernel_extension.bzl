@@ -1,0 +1,177 @@
+"""From a header and its templates to a Python module and libraries."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/cc:defs.bzl", "thnn_cc_library", "thnn_shared_library")
+load("//tools/cuda:defs.bzl", "if_cuda", "requires_cuda", "thnn_cuda_library")
+load(":cwrap_codegen.bzl", "cwrap_codegen")
+load(":py_extension.bzl", "py_extension")
+
+_TH = Label("//third_party/th")
+_CUDA_EXECUTOR = Label("//third_party/thcunn:executor")
+_EXACT_ARGUMENTS = Label(":exact_arguments")
+
+def _is_header(file):
+    return file.endswith((".h", ".hpp", ".cuh"))
+
+def _include_path(file):
+    label = native.package_relative_label(file)
+    return (label.package + "/" + label.name).lstrip("/")
+
+def _backend(name, cwrap, columns, headers, sources, namespace, cuda, deps, **kwargs):
+    """Compiles the entry points of one device, with the author's sources for it."""
+    entry_points = name + (".cu" if cuda else ".cc")
+    compatible_with = kwargs.pop("target_compatible_with", []) + (requires_cuda() if cuda else [])
+    cwrap_codegen(
+        name = name + ".codegen",
+        srcs = [cwrap],
+        columns = columns,
+        entry_points = entry_points,
+        namespace = namespace,
+        target_compatible_with = compatible_with,
+        template_headers = [_include_path(header) for header in headers] + [
+            "tools/codegen/private/exact_arguments.h",
+        ],
+        testonly = kwargs.get("testonly"),
+    )
+    (thnn_cuda_library if cuda else thnn_cc_library)(
+        name = name,
+        srcs = [entry_points] + sources,
+        hdrs = headers,
+        deps = deps + [_CUDA_EXECUTOR if cuda else _TH, _EXACT_ARGUMENTS],
+        target_compatible_with = compatible_with,
+        **kwargs
+    )
+
+def kernel_extension(
+        name,
+        header,
+        srcs,
+        types = ["Float", "Double"],
+        cuda_types = [],
+        cuda_srcs = [],
+        namespace = None,
+        deps = [],
+        copts = [],
+        cuda_copts = [],
+        imports = ["."],
+        **kwargs):
+    """Builds the kernels that a header declares, and their bindings.
+
+    For the name `x` it declares:
+
+    - `:x`, a py_library with the module `x` and `x.pyi`;
+    - `:x_c`, a cc_library with `x_c.h` that links `libx.so`;
+    - `:x_cc`, a cc_library with the generic C++ API in `x_cc.h`;
+    - `:x_lua`, the LuaJIT module `x.lua` with the library.
+
+    Args:
+      name: the module's name, or its path in this package, such as "package/_kernels".
+      header: the header of prototypes and marks. Only the generator reads it.
+      srcs: headers that define one template for each kernel, and any other C++ sources.
+      types: the element types on the CPU: Byte, Char, Short, Int, Long, Half, Float or Double.
+      cuda_types: the columns to add under --config=cuda, such as CudaHalf, Cuda and CudaDouble.
+      cuda_srcs: more headers and sources, for nvcc alone.
+      namespace: the namespace of the templates. The default is the last part of `name`.
+      deps: C++ libraries that `srcs` need.
+      copts: more options for the C++ compiler.
+      cuda_copts: more options for nvcc.
+      imports: as in py_library.
+      **kwargs: attributes common to all rules, such as `visibility`.
+    """
+    folder, slash, stem = name.rpartition("/")
+    if not stem or stem[0].isdigit() or not stem.replace("_", "a").isalnum():
+        fail("kernel_extension: '%s' cannot be the name of a Python module" % stem)
+    templates = [file for file in srcs if _is_header(file)]
+    if not templates:
+        fail("kernel_extension %s: `srcs` has no header to define the kernels' templates" % name)
+    if header in srcs:
+        fail("kernel_extension %s: `header` is not compiled, so leave it out of `srcs`" % name)
+    if not types:
+        fail("kernel_extension %s: `types` is empty" % name)
+    if cuda_srcs and not cuda_types:
+        fail("kernel_extension %s: `cuda_srcs` needs `cuda_types`" % name)
+    namespace = namespace or stem
+    cwrap = name + ".cwrap"
+    columns = types + if_cuda(cuda_types)
+
+    cwrap_codegen(
+        name = name + ".header",
+        hdrs = [header],
+        c_header = name + "_c.h",
+        columns = columns,
+        cwrap_out = cwrap,
+        **kwargs
+    )
+    _backend(
+        name = name + ".cpu",
+        columns = types,
+        copts = copts,
+        cuda = False,
+        cwrap = cwrap,
+        headers = templates,
+        namespace = namespace,
+        sources = [file for file in srcs if not _is_header(file)],
+        deps = deps,
+        **kwargs
+    )
+    if cuda_types:
+        _backend(
+            name = name + ".cuda",
+            columns = cuda_types,
+            copts = cuda_copts,
+            cuda = True,
+            cwrap = cwrap,
+            headers = templates + [file for file in cuda_srcs if _is_header(file)],
+            namespace = namespace,
+            sources = [file for file in cuda_srcs if not _is_header(file)],
+            deps = deps,
+            **kwargs
+        )
+    cc_library(name = name + ".prototypes", hdrs = [name + "_c.h"], deps = [_TH], **kwargs)
+    library = "%s%slib%s.so" % (folder, slash, stem)
+    thnn_shared_library(
+        name = name + "_c",
+        contents = [name + ".cpu"] + if_cuda([name + ".cuda"] if cuda_types else []),
+        library = library,
+        deps = [name + ".prototypes"],
+        **kwargs
+    )
+
+    cwrap_codegen(
+        name = name + ".python",
+        srcs = [cwrap],
+        module = name.replace("/", "."),
+        plugins = ["StandaloneExtension", "NullableArguments", "AutoGPU"],
+        python_source = name + ".python.cc",
+        python_stub = name + ".pyi",
+        **kwargs
+    )
+    py_extension(
+        name = name,
+        srcs = [name + ".python.cc"],
+        data = [name + ".pyi"],
+        imports = imports,
+        py_deps = [Label("//python:runtime")],
+        deps = [name + "_c", Label("//python:abi")],
+        **kwargs
+    )
+
+    libraries = ["--library=" + stem, "--cuda-library=" + stem]
+    cwrap_codegen(
+        name = name + ".generic",
+        srcs = [cwrap],
+        cpp_header = name + "_cc.h",
+        cpp_source = name + "_cc.cc",
+        options = libraries + [
+            "--cpp-include=" + _include_path(name + "_cc.h"),
+            "--cpp-namespace=%s::api" % namespace,
+        ],
+        **kwargs
+    )
+    thnn_cc_library(
+        name = name + "_cc",
+        srcs = [name + "_cc.cc"],
+        hdrs = [name + "_cc.h"],
+        deps = [name + "_c"],
+        **kwargs
+    )

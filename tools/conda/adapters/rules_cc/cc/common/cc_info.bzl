@@ -1,0 +1,5 @@
+"""The CcInfo provider."""
+
+load(":builtin.bzl", "BuiltinCcInfo")
+
+CcInfo = BuiltinCcInfo
