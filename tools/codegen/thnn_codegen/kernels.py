@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from thnn_codegen import type_table
 from thnn_codegen.emitters.cpp import check_plain_call
 from thnn_codegen.errors import Diagnostics
-from thnn_codegen.model import Argument, Declaration, Document, Kernel, Return, declarations_of
+from thnn_codegen.model import (
+    Argument,
+    Declaration,
+    Document,
+    Kernel,
+    Return,
+    Role,
+    declarations_of,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +30,11 @@ class Instance:
     symbol: str
     arguments: tuple[Argument, ...]
     returns: Return
+
+    @property
+    def passed(self) -> tuple[Argument, ...]:
+        """The arguments other than the library's state."""
+        return tuple(argument for argument in self.arguments if argument.role is not Role.STATE)
 
 
 def instances(documents: Sequence[Document], emitter: str) -> Iterator[Instance]:
@@ -44,10 +58,8 @@ def by_name(documents: Sequence[Document], emitter: str) -> dict[str, list[Insta
 
 def neutral_type(c_type: str) -> str:
     """A placeholder type, spelled the same whichever backend's header it came from."""
-    for cuda, cpu in (("THCState", "THNNState"), ("THCuda", "TH"), ("THC", "TH")):
-        if cuda in c_type and "THChar" not in c_type:
-            return c_type.replace(cuda, cpu)
-    return c_type
+    c_type = re.sub(r"\bTHCudaTensor\b", "THTensor", c_type)
+    return re.sub(r"\bTHC(?:uda)?(?=[A-Z])", "TH", c_type)
 
 
 def report_disagreements(documents: Sequence[Document], diagnostics: Diagnostics) -> None:
@@ -65,13 +77,47 @@ def _differences(cpu: Instance, cuda: Instance) -> Iterator[str]:
             yield f"{what} {on_cpu} on the CPU and {on_cuda} on CUDA"
 
     yield from versus("it returns", *(neutral_type(i.returns.generic_type) for i in (cpu, cuda)))
-    if len(cpu.arguments) != len(cuda.arguments):
-        yield from versus("its parameters number", len(cpu.arguments), len(cuda.arguments))
+    yield from versus("its family is", *(i.kernel.family or "none" for i in (cpu, cuda)))
+    yield from versus(
+        "it is",
+        *("element-wise" if i.kernel.elementwise else "not element-wise" for i in (cpu, cuda)),
+    )
+    if len(cpu.passed) != len(cuda.passed):
+        yield from versus("its parameters number", len(cpu.passed), len(cuda.passed))
         return
-    for place, pair in enumerate(zip(cpu.arguments, cuda.arguments, strict=True), 1):
+    for place, pair in enumerate(zip(cpu.passed, cuda.passed, strict=True), 1):
         subject = f"{pair[0].name} is"
         yield from versus(f"parameter {place} is named", *(a.name for a in pair))
         yield from versus(subject, *(neutral_type(a.generic_type) for a in pair))
         yield from versus(subject, *("optional" if a.nullable else "required" for a in pair))
-        if neutral_type(pair[0].generic_type) == neutral_type(pair[1].generic_type):
-            yield from versus(f"{pair[0].name} has the role", *(a.role.value for a in pair))
+        if all(type_table.is_tensor(a.type) and a.role is not Role.UNKNOWN for a in pair):
+            marks = (uses(replace(a, nullable=False)) or ["only read"] for a in pair)
+            yield from versus(subject, *(f"({', '.join(words)})" for words in marks))
+
+
+_USES = {
+    Role.OUT: "output",
+    Role.BUFFER: "scratch",
+    Role.ACCUMULATE: "added to",
+    Role.MODIFIED: "modified",
+    Role.UNKNOWN: "may be written",
+}
+
+
+def uses(argument: Argument) -> list[str]:
+    """An argument's marks, in words."""
+    words = [_USES[argument.role]] if argument.role in _USES else []
+    if argument.modified_if:
+        words = [f"modified if {argument.modified_if}"]
+    if argument.saved:
+        words.append("saved for backward" if argument.role.writes else "saved by forward")
+    if argument.nullable:
+        words.append("optional")
+    if argument.shape is not None:
+        words.append(f"shape [{', '.join(argument.shape)}]")
+    return words
+
+
+def describe(argument: Argument) -> str:
+    marks = ", ".join(uses(argument))
+    return f"({marks}) {argument.doc}".rstrip() if marks else argument.doc

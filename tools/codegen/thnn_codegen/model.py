@@ -176,6 +176,7 @@ class Option:
     auto_gpu: bool = True  # also spelled `device_guard`
     with_gil: bool = False
     before_call: str | None = None
+    before_call_by_backend: tuple[tuple[str, str], ...] = ()  # overloads get it as `before_call`
     after_call: str | None = None
     before_arg_assign: str | None = None
     aten_custom_call: str | None = None

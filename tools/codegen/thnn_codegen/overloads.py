@@ -99,7 +99,12 @@ def exposed(declarations: Iterable[Declaration]) -> list[Exposed]:
 
 def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
     """The reachable overloads of one block, in the order in which to try them."""
-    options = [option for option in declaration.options if variant in option.variants]
+    options = [
+        specific
+        for option in declaration.options
+        if variant in option.variants
+        for specific in _per_backend(option)
+    ]
     count = sum(2 ** len(_defaulted(option)) for option in options)
     limits.OVERLOADS.check(count, declaration.position, declaration.name)
     arrow = declaration.syntax is Syntax.ARROW
@@ -111,6 +116,22 @@ def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
         for values in _with_defaults(option, own, results)
     )
     return sorted(_reachable(candidates, keywords=not arrow), key=_rank)
+
+
+def _per_backend(option: Option) -> Iterator[Option]:
+    if not option.before_call_by_backend:
+        yield option
+        return
+    allowed = type_table.COLUMNS if option.guarded_columns is None else option.guarded_columns
+    for backend in ("CPU", "CUDA"):
+        yield replace(
+            option,
+            before_call=dict(option.before_call_by_backend).get(backend),
+            before_call_by_backend=(),
+            guarded_columns=frozenset(
+                c for c in allowed if type_table.COLUMNS[c].backend == backend
+            ),
+        )
 
 
 def _doc(overloads: Sequence[Overload]) -> str:

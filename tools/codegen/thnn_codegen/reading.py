@@ -50,7 +50,7 @@ def parse_cwrap(
 ) -> Document:
     """Reads blocks of either syntax, and the text between them."""
     diagnostics = diagnostics or Diagnostics()
-    splitter = Splitter(path)
+    splitter = Splitter(path, diagnostics)
     items: list[Declaration | Passthrough] = []
     nodes = arguments = 0
     for item in splitter.split(text):

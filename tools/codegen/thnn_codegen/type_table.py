@@ -75,12 +75,6 @@ class Column:
     def accreal(self) -> str:
         return "float" if self.name == "Cuda" else self.element.accreal
 
-    @property
-    def macros(self) -> frozenset[str]:
-        """What is defined while a generic header is read for this column."""
-        library = "THC" if self.cuda else "TH"
-        return frozenset({f"{library}_REAL_IS_{self.element.name.upper()}"})
-
 
 COLUMNS = {
     column.name: column

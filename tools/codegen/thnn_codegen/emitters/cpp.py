@@ -13,7 +13,7 @@ _METHOD_KEYS = (
     *("long_args", "resize", "resize_scalar", "cpu_zero", "assert_ndim", "ignore_check"),
     *("backends", "types", "backend_types", "aten_sparse", "aten_dense_sparse", "sparse"),
     *("scalar_check", "zero_dim_tensor_only", "before_call", "after_call", "before_arg_assign"),
-    *("aten_custom_call", "only_register", "defined_if"),
+    *("aten_custom_call", "only_register", "defined_if", "before_call_by_backend"),
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from thnn_codegen import escaping, type_table
-from thnn_codegen.emitters import cpp
+from thnn_codegen.emitters import cpp, shape_marks
 from thnn_codegen.kernels import Instance, instances
 from thnn_codegen.model import Argument, Document, Role
 from thnn_codegen.settings import Settings
@@ -37,6 +37,7 @@ class _Function:
     executor: str
     elementwise: bool
     slots: Sequence[str]
+    shape_statements: Sequence[str]
     call: str
 
 
@@ -64,7 +65,10 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
 
 def _source(group: Sequence[Instance], settings: Settings) -> str:
     includes = [settings.executor_header or _EXECUTORS[i.column.backend][1] for i in group]
-    includes += ["th/entry.h", *settings.includes]
+    includes.append("th/entry.h")
+    if any(a.shape is not None for instance in group for a in instance.arguments):
+        includes.append("th/shape_marks.h")
+    includes += settings.includes
     for instance in group:
         if not settings.template_headers and not instance.kernel.family:
             raise instance.declaration.error(
@@ -82,7 +86,7 @@ def _source(group: Sequence[Instance], settings: Settings) -> str:
 
 def _function(instance: Instance, settings: Settings) -> _Function:
     arguments = instance.arguments
-    names = cpp.parameter_names(arguments, taken=("slots", "exec"))
+    names = cpp.parameter_names(arguments, taken=("slots", "exec", *shape_marks.LOCALS))
     spelling = {argument.name: name for argument, name in zip(arguments, names, strict=True)}
     slots: list[str] = []
     passed = ["exec"]
@@ -94,6 +98,8 @@ def _function(instance: Instance, settings: Settings) -> _Function:
             continue
         if column := type_table.tensor_column(argument.type):
             handle = _ROLES[argument.role][1]
+            if handle == "Out" and argument.shape is not None:
+                handle = "Sized"
             passed.append(f"th::{handle}<{column.element.cpp}>(slots[{len(slots)}])")
             slots.append(_slot(argument, column, spelling))
         else:
@@ -109,6 +115,7 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         executor=settings.executor or _EXECUTORS[instance.column.backend][0],
         elementwise=instance.kernel.elementwise,
         slots=slots,
+        shape_statements=list(shape_marks.statements(arguments, spelling)),
         call=f"THHalf{{th::Half({call}).bits}}" if returns == "half" else call,
     )
 

@@ -144,18 +144,20 @@ def _option(
     elif kind == "self":
         index = next((i for i, a in enumerate(arguments) if (a.type, a.name) == _SELF), None)
         if index is None:
-            raise CodegenError("'-> self' needs the argument self", position)
-        returns = Return(ReturnKind.ARGUMENTS, arguments=(index,))
+            message = "'-> self' needs the argument self; this option returns nothing"
+            diagnostics.suspect(message, position, name)
+        returns = Return() if index is None else Return(ReturnKind.ARGUMENTS, arguments=(index,))
     elif kind == "CUSTOM":
         if "{expr}" not in rest:
             raise CodegenError("CUSTOM needs code that holds {expr}", position)
         returns, rest = Return(ReturnKind.CUSTOM, code=rest), ""
     else:
+        kind = kind.removesuffix("INCREF")  # how the first files spelled a returned storage
         _known(kind, [*_TYPES, "void", "self", "new", "CUSTOM"], "return kind", position)
         returns = Return(type=_TYPES.get(kind, kind))
     flags = _known_flags(rest.split(), _OPTION_FLAGS, position, diagnostics, name)
-    if "OPTIONAL_SELF" in flags and kind != "self":
-        raise CodegenError("OPTIONAL_SELF needs '-> self'", position)
+    if "OPTIONAL_SELF" in flags and (kind != "self" or returns.is_void):
+        raise CodegenError("OPTIONAL_SELF needs '-> self' and the argument self", position)
     if "PLAIN_CALL" in flags and "STORAGE_CALL" in flags:
         raise CodegenError("PLAIN_CALL and STORAGE_CALL exclude each other", position)
     _check_arguments(arguments)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from thnn_codegen import limits
-from thnn_codegen.errors import CodegenError, Position, quote
+from thnn_codegen.errors import CodegenError, Diagnostics, Position, quote
 from thnn_codegen.model import Passthrough
 from thnn_codegen.readers import source
 from thnn_codegen.readers.guards import Guards
@@ -26,7 +26,8 @@ class Block:
 class Splitter:
     """Iterate over `split`; `guards` describes the block just yielded."""
 
-    def __init__(self, path: str):
+    def __init__(self, path: str, diagnostics: Diagnostics):
+        self._diagnostics = diagnostics
         self.guards = Guards(closed=False)
         self._top = path
         self._size = self._lines = self._blocks = self._includes = 0
@@ -56,6 +57,8 @@ class Splitter:
                 yield from self._include((include[1] or "").strip(), position, open_files)
             elif marker == "]]":
                 raise CodegenError("this ']]' closes no block", position)
+            elif lines[index + 1 : index + 2] == [lines[index]]:
+                self._diagnostics.suspect("this '[[' is repeated on the next line", position)
             else:
                 self._blocks += 1
                 limits.BLOCKS.check(self._blocks, position)

@@ -17,7 +17,7 @@ ALL_COLUMNS = frozenset(COLUMNS)
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.DOTALL)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//.*", re.DOTALL)
 _DEFINITION = re.compile(r"(\w*)(.*)", re.DOTALL)
-_TYPE_MACRO = re.compile(r"THC?_REAL_IS_\w+")
+_TYPE_MACRO = re.compile(r"TH(C?)[A-Z]?_REAL_IS_(\w+)")
 _OPAQUE = Expression("opaque")  # text that is not an integer expression
 _ONE = Expression("number", "1")
 
@@ -201,8 +201,11 @@ class Guards:
             return self._macros[column][name]
         if name in ("true", "false"):
             return _ONE if name == "true" else None
-        if _TYPE_MACRO.fullmatch(name):
-            return _ONE if name in COLUMNS[column].macros else None
+        if macro := _TYPE_MACRO.fullmatch(name):
+            cuda = COLUMNS[column].cuda
+            # One header may serve both backends, so there TH_REAL_IS_* holds on CUDA too.
+            backend = cuda if macro[1] else self._closed or not cuda
+            return _ONE if backend and macro[2] == COLUMNS[column].element.name.upper() else None
         if name in ("TH_GENERIC_FILE", "THC_GENERIC_FILE"):
             return _ONE if COLUMNS[column].cuda == name.startswith("THC") else None
         if name == "__cplusplus" or (name == "CUDA_HALF_TENSOR" and self._closed):

@@ -146,6 +146,12 @@ class _HeaderReader:
                 name, macro, opener = tokens[opener + 1], name.text, opener + 3
             elif tokens[opener + 1].kind is Kind.WORD and texts[opener + 1] != "void":
                 return self._skip_variable(tokens[opener + 3 :], tokens[opener + 1])
+        elif "_CONCAT" in name.text:  # a name pasted from pieces, which no column can be put in
+            pieces = tokens[opener : c_declarators.closing(tokens, opener) + 1]
+            name = name._replace(text="".join(t.text for t in pieces if t.kind is Kind.WORD))
+            opener += len(pieces)
+            if texts[opener : opener + 1] != ["("]:
+                return None
         if name.kind is not Kind.WORD or first <= start:
             raise CodegenError("expected the name of a function", name.position)
         with naming(name.text):

@@ -71,6 +71,10 @@ class _BlockReader:
             keys.setdefault("api_name", keys["python_name"])
         if "device_guard" in keys:
             keys["auto_gpu"] = keys.pop("device_guard") and keys.get("auto_gpu", True)
+        if "before_call" in keys:
+            by_backend = isinstance(keys["before_call"], tuple)
+            keys["before_call_by_backend"] = keys["before_call"] if by_backend else ()
+            keys["before_call"] = None if by_backend else keys["before_call"]
         both, only = keys.pop("with_stateless", None), keys.pop("only_stateless", None)
         if only:
             keys.setdefault("variants", (Variant.FUNCTION,))
@@ -87,7 +91,7 @@ class _BlockReader:
         if "arguments" not in keys:
             raise CodegenError("this option has no 'arguments'; write [] for none", position)
         returns = _return(keys.pop("return"), keys["arguments"]) if "return" in keys else Return()
-        bare_name = self._name.rstrip(")").rpartition("(")[2]
+        bare_name = re.findall(r"\w+", self._name.partition("<")[0])[-1]
         keys = {"cname": self._name, "api_name": bare_name, **keys}
         return Option(position=position, returns=returns, **keys)
 

@@ -41,7 +41,7 @@ def _as_is(node: Node) -> Node:
 
 def function_name(node: Node) -> str:
     """A hand-written function may be named through a macro, as in `THPTensor_(size)`."""
-    return node.matching(rf"{_NAME}(\({_NAME}\))?", "the name of a function")[0]
+    return node.matching(rf"{_NAME}(\({_NAME}\))?(<[\w, ]+>)?", "the name of a function")[0]
 
 
 def _c_type(node: Node) -> str:
@@ -84,6 +84,17 @@ def _resize(node: Node) -> str | tuple[tuple[str, int], ...]:
         return node.identifier()
     pairs = (item.pair("[name, axis]") for item in node.items())
     return tuple((name.identifier(), axis.integer()) for name, axis in pairs)
+
+
+def _statements(node: Node) -> str | None:
+    return node.code() if node.text() else None
+
+
+def _before_call(node: Node) -> str | tuple[tuple[str, str], ...] | None:
+    if not isinstance(node.value, dict):
+        return _statements(node)
+    entries = node.value.values()
+    return tuple((_one_of(("CPU", "CUDA"), "backend", key), code.code()) for key, code in entries)
 
 
 def _source(node: Node) -> Position:
@@ -144,7 +155,8 @@ def option_keys(diagnostics: Diagnostics, name: str) -> Readers:
         **_flags("aten_sparse", "aten_dense_sparse", "sparse", "zero_dim_tensor_only"),
         **_flags("auto_gpu", "device_guard", "with_gil", "only_register", "long_args"),
         **_flags("with_stateless", "only_stateless"),
-        **dict.fromkeys(("before_call", "after_call", "before_arg_assign"), Node.code),
+        **dict.fromkeys(("after_call", "before_arg_assign"), _statements),
+        "before_call": _before_call,
         **dict.fromkeys(("aten_custom_call", "defined_if"), Node.code),
         **dict.fromkeys(("method_flags", "override_method_flags"), Node.code),
         "variants": lambda node: tuple(

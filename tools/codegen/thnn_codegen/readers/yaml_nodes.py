@@ -67,6 +67,8 @@ class Node(NamedTuple):
         """C text, in which YAML's null and booleans take C's spelling."""
         if self.is_boolean():
             return "true" if self.boolean() else "false"
+        if self.value == {}:  # C++'s empty braces
+            return "{}"
         if not self.text():
             raise self._expected("C text")
         return "NULL" if self.plain and self.value in _NULLS else self.text()
