@@ -7,7 +7,7 @@ load(":cwrap_codegen.bzl", "cwrap_codegen")
 load(":py_extension.bzl", "py_extension")
 
 _TH = Label("//third_party/th")
-_CUDA_EXECUTOR = Label("//third_party/thcunn:executor")
+_CUDA_EXECUTOR = Label("//third_party/thcunn:thc")
 _EXACT_ARGUMENTS = Label(":exact_arguments")
 
 def _is_header(file):

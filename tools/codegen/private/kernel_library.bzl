@@ -50,6 +50,7 @@ def kernel_library(
         c_header = None,
         cuda = False,
         sources = {},
+        contents = [],
         deps = [],
         copts = [],
         strip_include_prefix = None,
@@ -70,6 +71,7 @@ def kernel_library(
       cuda: whether nvcc compiles the entry points.
       sources: a dict like that of kernel_templates. Each source in it is compiled once, with the
         headers that all its families list.
+      contents: more thnn_cc_library targets to link into the library.
       deps: the executor, and whatever else the entry points and `sources` need. Users of the
         library get these too, so they must be headers or shared libraries.
       copts: more compiler options.
@@ -92,7 +94,7 @@ def kernel_library(
         **(codegen | kwargs)
     )
 
-    contents = []
+    contents = list(contents)
     for family, source in entry_points.items():
         contents.append("%s.%s" % (name, family))
         (thnn_cuda_library if cuda else thnn_cc_library)(

@@ -9,8 +9,9 @@ _INSTALLED_LIBRARIES = ["lib", "thnn/lib", "../thnn/lib"]
 
 def _renamed_impl(ctx):
     ctx.actions.symlink(output = ctx.outputs.out, target_file = ctx.file.src)
-    runfiles = ctx.attr.src[DefaultInfo].default_runfiles
-    return [DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out]).merge(runfiles))]
+    needed = ctx.attr.src[DefaultInfo].default_runfiles.files.to_list()
+    files = [ctx.outputs.out] + [file for file in needed if file != ctx.file.src]
+    return [DefaultInfo(runfiles = ctx.runfiles(files))]
 
 _renamed = rule(
     implementation = _renamed_impl,
