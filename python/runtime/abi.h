@@ -33,6 +33,14 @@ enum class Type : uint8_t {
   kHalf,
   kFloat,
   kDouble,
+  // Only in hand-written blocks.
+  kReal,
+  kAccreal,
+  kIntegers,  // THLongStorage*
+  kTensors,   // THTensorList*
+  kSparse,    // THSTensor*
+  kStorage,   // THStorage*
+  kObject,    // a new reference, as a result
 };
 
 enum class Role : uint8_t { kRead, kOut, kBuffer, kAccumulate, kModified, kState };
@@ -42,6 +50,7 @@ enum ParameterFlag : uint8_t {
   kSaved = 2,
   kGeneric = 4,  // its element type is the column's
   kCuda = 8,
+  kColumnDevice = 16,  // in hand-written blocks: it is on the device of the column
 };
 
 // How the `ops` form of a kernel takes a parameter.
@@ -90,9 +99,12 @@ struct Kernel {
   Type result;
   uint8_t dtype;  // the column's THDtype
   bool cuda;
+  bool auto_gpu;
   Symbol symbol;
   void (*call)(Symbol symbol, const Value* arguments, Value* result);
 };
+
+struct Library;  // overload_abi.h
 
 struct Module {
   uint32_t abi_version;  // stays first
@@ -100,6 +112,7 @@ struct Module {
   const char* doc;
   const Kernel* kernels;
   int kernel_count;
+  const Library* library;  // null without hand-written blocks
 };
 
 // The contents of the capsule.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <new>
 
+#include "python/runtime/device.h"
 #include "python/runtime/tensor.h"
+#include "th/THCuda.h"
 
 namespace thnn::python {
 namespace {
@@ -54,15 +56,56 @@ Managed* consume(PyObject* capsule, Loan& loan) {
   return loan.keeper ? managed : nullptr;
 }
 
-PyObject* request_capsule(PyObject* object) {
-  if (PyCapsule_CheckExact(object)) return Py_NewRef(object);
-  Ref exporter(PyObject_GetAttrString(object, "__dlpack__"));
+// The protocol spells the legacy default stream 1, and forbids 0.
+constexpr long kLegacyStream = 1, kNoStream = -1;
+
+// Settles on which stream a CUDA array is to be ready, and adds that to `keywords`.
+bool choose_stream(Loan& loan, PyObject* keywords) {
+  if (!PyObject_HasAttrString(loan.object, "__dlpack_device__")) return true;
+  Ref where(PyObject_CallMethod(loan.object, "__dlpack_device__", nullptr));
+  Ref pair(where ? PySequence_Tuple(where.get()) : nullptr);
+  int type, device;
+  if (!pair || !PyArg_ParseTuple(pair.get(), "ii", &type, &device)) return false;
+  if (type != kDLCUDA && type != kDLCUDAManaged) return true;
+
+  Ref offered(call_helper("thnn.cuda", "_stream_of_library", loan.object));
+  if (!offered) return false;
+  loan.offers_stream = offered.get() != Py_None;
+  loan.stream = loan.offers_stream ? PyLong_AsVoidPtr(offered.get()) : current_stream(device);
+  if (PyErr_Occurred()) return false;
+  Ref handle(loan.stream ? PyLong_FromVoidPtr(loan.stream) : PyLong_FromLong(kLegacyStream));
+  return handle && PyDict_SetItemString(keywords, "stream", handle.get()) == 0;
+}
+
+PyObject* request_capsule(Loan& loan) {
+  loan.stream = nullptr;
+  if (PyCapsule_CheckExact(loan.object)) return Py_NewRef(loan.object);
+  Ref exporter(PyObject_GetAttrString(loan.object, "__dlpack__"));
   Ref keywords(Py_BuildValue("{s(ii)}", "max_version", DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION));
-  if (!exporter || !keywords) return nullptr;
+  if (!exporter || !keywords || !choose_stream(loan, keywords.get())) return nullptr;
   PyObject* capsule = PyObject_VectorcallDict(exporter.get(), nullptr, 0, keywords.get());
   if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return capsule;
   PyErr_Clear();  // a producer from before DLPack 1.0
-  return PyObject_CallNoArgs(exporter.get());
+  if (PyDict_DelItemString(keywords.get(), "max_version") < 0) return nullptr;
+  return PyObject_VectorcallDict(exporter.get(), nullptr, 0, keywords.get());
+}
+
+// Makes the consumer's stream wait for the work that fills the tensor.
+bool hand_over(int device, PyObject* stream) {
+  if (stream != Py_None && (!PyLong_Check(stream) || PyBool_Check(stream))) {
+    PyErr_SetString(PyExc_TypeError, "__dlpack__: stream must be an int or None");
+    return false;
+  }
+  const long handle = stream == Py_None ? kLegacyStream : PyLong_AsLong(stream);
+  if (handle == kNoStream) return !PyErr_Occurred();
+  if (handle <= 0) {
+    PyErr_Format(PyExc_ValueError, "__dlpack__: %ld is no stream; the default stream is 1", handle);
+    return false;
+  }
+  void* consumer = handle == kLegacyStream ? nullptr : reinterpret_cast<void*>(handle);
+  void* producer = current_stream(device);
+  return producer == consumer || THCuda_orderStreams(device, producer, consumer) ||
+         raise_th_error();
 }
 
 int dtype_of(DLDataType type) {
@@ -161,7 +204,7 @@ Match read_dltensor(const DLTensor& from, Loan& loan) {
 Match lend_dlpack(Loan& loan) {
   if (!PyCapsule_CheckExact(loan.object) && !is_array(loan.object)) return Match::kWrongType;
   loan.source = Source::kDlpack;
-  Ref capsule(request_capsule(loan.object));
+  Ref capsule(request_capsule(loan));
   if (!capsule) {
     if (!PyErr_ExceptionMatches(PyExc_Exception)) return Match::kRaised;
     return refuse(PyExc_TypeError, loan.place, "refused a DLPack export: " + take_exception_text());
@@ -216,7 +259,7 @@ PyObject* tensor_dlpack(PyObject* self, PyObject* args, PyObject* kwargs) {
     return PyErr_Format(PyExc_BufferError, "cannot export to DLPack device type %d", device_type);
   }
   const int device = device_type == kDLCPU ? TH_CPU : device_id;
-  if (tensor.device == TH_CPU && device == TH_CPU && stream != Py_None) {
+  if (device == TH_CPU && stream != Py_None) {
     return PyErr_Format(PyExc_ValueError, "__dlpack__: stream must be None for a CPU tensor");
   }
   const int wants_copy = copy == Py_None ? 0 : PyObject_IsTrue(copy);
@@ -235,7 +278,7 @@ PyObject* tensor_dlpack(PyObject* self, PyObject* args, PyObject* kwargs) {
   }
   const bool copied = obstacle || wants_copy;
   Ref exported(copied ? copy_to_tensor(self, tensor.dtype, device) : Py_NewRef(self));
-  if (!exported) return nullptr;
+  if (!exported || (device != TH_CPU && !hand_over(device, stream))) return nullptr;
   if (major < 1) return new_capsule(new_export<DLManagedTensor>(tensor_of(exported.get())));
   DLManagedTensorVersioned* managed = to_dlpack(tensor_of(exported.get()));
   if (managed && copied) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "python/runtime/dispatch.h"
 #include "python/runtime/kernel.h"
 
 namespace thnn::python {
@@ -22,7 +23,10 @@ bool check_version(const Module* module) {
 }
 
 int add_bindings(const Module* module, void* python_module) {
-  return check_version(module) && add_kernels(as_object(python_module), *module) ? 0 : -1;
+  PyObject* target = as_object(python_module);
+  const bool added = check_version(module) && add_kernels(target, *module) &&
+                     (!module->library || add_functions(target, *module->library));
+  return added ? 0 : -1;
 }
 
 int fill_module(PyObject* module) {

@@ -10,6 +10,12 @@ Place place_of(const Kernel& kernel, int index) {
   return {kernel.column, kernel.name, kernel.parameters[index].name};
 }
 
+std::string parameter_type_text(const Parameter& parameter) {
+  return parameter.type == Type::kTensor
+             ? tensor_type_text(parameter.dtype, parameter.flags & kCuda)
+             : scalar_type_text(parameter.type);
+}
+
 [[gnu::cold]] void raise_wrong_argument(Match match, const Kernel& kernel, int index,
                                         PyObject* const* objects) {
   if (match == Match::kRaised) return;
@@ -30,23 +36,19 @@ Place place_of(const Kernel& kernel, int index) {
 }
 
 // Gives a left-out parameter its default.
-bool supply(const Parameter& parameter, const Loan* like, Loans& loans, Value* value) {
+void supply(const Parameter& parameter, const Loan* like, Loans& loans, Value* value) {
   const bool is_null = parameter.supply == Supply::kDefault ||
                        (parameter.supply == Supply::kScratch && (parameter.flags & kOptional));
   if (parameter.type == Type::kTensor && !is_null) {
     const int device = !(parameter.flags & kCuda) ? TH_CPU : like ? like->tensor.device : 0;
-    Loan* loan = loans.fresh(parameter.dtype, device);
-    if (loan) value->tensor = &loan->tensor;
-    return loan != nullptr;
-  }
-  if (parameter.type == Type::kGenerator) {
+    value->tensor = &loans.fresh(parameter.dtype, device).tensor;
+  } else if (parameter.type == Type::kGenerator) {
     value->generator = THGenerator_default();
   } else if (parameter.type == Type::kBool) {
     value->flag = false;
   } else {
     value->pointer = nullptr;
   }
-  return true;
 }
 
 bool is_written(const Kernel& kernel, const Parameter& parameter, const Value* values) {
@@ -58,23 +60,6 @@ bool is_written(const Kernel& kernel, const Parameter& parameter, const Value* v
 
 }  // namespace
 
-std::string Arguments::text() const {
-  std::string text = "(";
-  for (Py_ssize_t i = 0; i < positional_count + keyword_count(); ++i) {
-    if (i > 0) text += ", ";
-    if (i >= positional_count) text += utf8(PyTuple_GET_ITEM(keywords, i - positional_count)) + "=";
-    text += describe(values[i]);
-  }
-  return text + ")";
-}
-
-std::string parameter_type_text(const Parameter& parameter) {
-  if (parameter.type == Type::kPointer) return "int";
-  if (parameter.type != Type::kTensor) return scalar_type_name(parameter.type);
-  return THDtype_name(static_cast<THDtype>(parameter.dtype)) +
-         std::string(parameter.flags & kCuda ? " CUDA tensor" : " tensor");
-}
-
 bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like, Loans& loans,
                  Value* values, Value* result) {
   uint64_t writable = 0;
@@ -83,7 +68,7 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
     PyObject* object = objects[i];
     Match match = Match::kOk;
     if (!object) {
-      if (!supply(parameter, like, loans, &values[i])) return false;
+      supply(parameter, like, loans, &values[i]);
     } else if (object == Py_None && (parameter.flags & kOptional)) {
       values[i].pointer = nullptr;
       continue;
@@ -111,17 +96,21 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
     const Parameter& parameter = kernel.parameters[i];
     if (!objects[i] && parameter.supply == Supply::kZeroResult) {
       const THTensor* partner = values[parameter.partner].tensor;
-      if (!resize_to_zeros(values[i].tensor, partner->ndim, partner->size)) {
-        raise_th_error();
-        return false;
-      }
+      THClearLastError();
+      const bool zeroed = run_lent(loans, false, false, [&] {
+        THTensor* result = values[i].tensor;
+        if (THTensor_resize(result, partner->ndim, partner->size)) fill_with_zeros(result);
+      });
+      if (!zeroed) return false;
     }
     if (is_written(kernel, parameter, values) &&
         !loans.mark_written(Loan::of(values[i].tensor), place_of(kernel, i))) {
       return false;
     }
   }
-  return run_lent(loans, loans.is_large(), [&] { kernel.call(kernel.symbol, values, result); });
+  return run_lent(loans, loans.is_large(), kernel.auto_gpu,
+                  [&] { kernel.call(kernel.symbol, values, result); }) &&
+         loans.settle();
 }
 
 }  // namespace thnn::python

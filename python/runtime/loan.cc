@@ -1,6 +1,8 @@
 #include "python/runtime/loan.h"
 
 #include <algorithm>
+#include <deque>
+#include <unordered_map>
 
 #include "python/runtime/dlpack_arrays.h"
 #include "python/runtime/numpy_arrays.h"
@@ -10,43 +12,63 @@
 namespace thnn::python {
 namespace {
 
-// Releasing and retaking the GIL costs about as much as an activation does on this many elements
-// when another thread is waiting for it, and nothing noticeable when none is.
-constexpr int64_t kElementsWorthReleasing = 8192;
+// Below this many elements in all, a call ends sooner than a waiting thread could be woken.
+constexpr int64_t kElementsWorthReleasing = 16384;
 
 constexpr THLender kFixedLender = {nullptr, nullptr, share_memory};
 
-bool same_view(const THTensor& a, const THTensor& b) {
-  return a.data == b.data && a.dtype == b.dtype && a.ndim == b.ndim &&
-         std::equal(a.size, a.size + a.ndim, b.size) &&
-         std::equal(a.stride, a.stride + a.ndim, b.stride);
-}
-
 }  // namespace
+
+struct Loans::Overflow {
+  std::deque<Loan> loans;
+  std::unordered_map<PyObject*, Loan*> by_object;
+};
 
 Loans::~Loans() {
   for (Loan& loan : *this) {
     if (loan.tensor.storage) THStorage_release(loan.tensor.storage);
     Py_XDECREF(loan.keeper);
   }
+  delete overflow_;
+}
+
+Loan& Loans::overflow_at(int index) { return overflow_->loans[index - kOnStack]; }
+
+Loan* Loans::find(PyObject* object) {
+  for (int i = 0; i < std::min(count_, kOnStack); ++i) {
+    if (loans_[i].object == object) return &loans_[i];
+  }
+  if (!overflow_) return nullptr;
+  const auto found = overflow_->by_object.find(object);
+  return found == overflow_->by_object.end() ? nullptr : found->second;
+}
+
+// Room for one more loan, which is not counted yet.
+Loan& Loans::next() {
+  if (count_ < kOnStack) return loans_[count_];
+  if (!overflow_) overflow_ = new Overflow;
+  overflow_->loans.resize(count_ - kOnStack + 1);
+  return overflow_->loans.back();
+}
+
+bool Loans::holds(const THTensor* tensor) {
+  for (const Loan& loan : *this) {
+    if (&loan.tensor == tensor) return true;
+  }
+  return false;
 }
 
 Match Loans::lend(PyObject* object, const Place& place, Loan** lent) {
-  for (Loan& earlier : *this) {
-    if (earlier.object == object) {
-      *lent = &earlier;
-      return Match::kOk;
-    }
-  }
-  if (count_ == kMaxParameters) return refuse(PyExc_TypeError, place, "is one array too many");
-  Loan& loan = loans_[count_];
+  if (PyFloat_CheckExact(object) || PyLong_CheckExact(object)) return Match::kWrongType;
+  if ((*lent = find(object))) return Match::kOk;
+  Loan& loan = next();
   loan.tensor.storage = nullptr;
   loan.tensor.lender = &kFixedLender;
   loan.object = object;
   loan.keeper = nullptr;
   loan.loans = this;
   loan.place = place;
-  loan.written = false;
+  loan.written = loan.offers_stream = false;
 
   Match match;
   if (Py_TYPE(object) == ndarray_type) {
@@ -65,22 +87,22 @@ Match Loans::lend(PyObject* object, const Place& place, Loan** lent) {
     Py_XDECREF(loan.keeper);
     return match;
   }
-  ++count_;
+  has_cuda_ |= loan.tensor.device != TH_CPU;
+  if (++count_ > kOnStack) overflow_->by_object.emplace(object, &loan);
   *lent = &loan;
   return Match::kOk;
 }
 
-Loan* Loans::fresh(int dtype, int device) {
-  if (count_ == kMaxParameters) {
-    PyErr_SetString(PyExc_TypeError, "the call has too many arrays");
-    return nullptr;
-  }
-  Loan& loan = loans_[count_++];
+Loan& Loans::fresh(int dtype, int device) {
+  Loan& loan = next();
+  ++count_;
   THTensor_init(&loan.tensor, static_cast<THDtype>(dtype), device);
   loan.object = loan.keeper = nullptr;
   loan.source = Source::kFresh;
+  loan.offers_stream = false;
+  has_cuda_ |= device != TH_CPU;
   loan.written = true;
-  return &loan;
+  return loan;
 }
 
 bool Loans::mark_written(Loan& loan, const Place& place) {
@@ -92,11 +114,12 @@ bool Loans::mark_written(Loan& loan, const Place& place) {
   return false;
 }
 
-bool Loans::is_large() const {
-  for (int i = 0; i < count_; ++i) {
-    if (count_elements(loans_[i].tensor) >= kElementsWorthReleasing) return true;
+bool Loans::is_large() {
+  int64_t total = 0;
+  for (const Loan& loan : *this) {
+    total += std::min(count_elements(loan.tensor), kElementsWorthReleasing);
   }
-  return false;
+  return total >= kElementsWorthReleasing;
 }
 
 bool Loans::pin() {
@@ -122,6 +145,11 @@ PyObject* Loans::result(Loan& loan, const Loan* like) {
 }
 
 bool is_array(PyObject* object) {
+  // Overloads ask this of most arguments, and looking for an attribute that is absent is slow.
+  if (PyFloat_CheckExact(object) || PyLong_Check(object) || PyTuple_Check(object) ||
+      PyList_Check(object) || object == Py_None) {
+    return false;
+  }
   return PyObject_HasAttrString(as_object(Py_TYPE(object)), "__dlpack__");
 }
 

@@ -24,8 +24,10 @@ struct Loan {
   Loans* loans;
   Place place;
   uint64_t revision;  // of a thnn tensor, when it was lent
+  void* stream;       // for a CUDA array of another library: the stream on which it is ready
   Source source;
   bool written;
+  bool offers_stream;  // `stream` is that library's current one, on which the call should run
 
   static Loan& of(THTensor* tensor) { return *reinterpret_cast<Loan*>(tensor); }
 };
@@ -39,12 +41,12 @@ class Loans {
   // An object that is passed twice is lent once, so that C sees one tensor.
   Match lend(PyObject* object, const Place& place, Loan** loan);
   // An empty, resizable tensor that lives as long as the call.
-  Loan* fresh(int dtype, int device);
+  Loan& fresh(int dtype, int device);
 
   // Notes that the call writes to `loan`; false, with an exception, if the write would be lost.
   bool mark_written(Loan& loan, const Place& place);
   // Whether the call is large enough to pay for releasing the GIL.
-  bool is_large() const;
+  bool is_large();
   // Makes the memory safe from other threads, before they get to run.
   bool pin();
   // Tells the owners of the written arrays, after a successful call.
@@ -53,13 +55,42 @@ class Loans {
   // Gives a result of the call as the kind of array that `like` is.
   PyObject* result(Loan& loan, const Loan* like);
 
-  Loan* begin() { return loans_; }
-  Loan* end() { return loans_ + count_; }
+  // Says that the results become thnn tensors, which belong to the thread's own stream.
+  void keep_results() { keeps_results_ = true; }
+  bool keeps_results() const { return keeps_results_; }
+  bool has_cuda() const { return has_cuda_; }
+  // Whether `tensor` is one of the loans.
+  bool holds(const THTensor* tensor);
+
+  class Iterator {
+   public:
+    Iterator(Loans& loans, int index) : loans_(loans), index_(index) {}
+    Loan& operator*() const { return loans_.at(index_); }
+    void operator++() { ++index_; }
+    bool operator!=(const Iterator& other) const { return index_ != other.index_; }
+
+   private:
+    Loans& loans_;
+    int index_;
+  };
+  Iterator begin() { return {*this, 0}; }
+  Iterator end() { return {*this, count_}; }
 
  private:
+  struct Overflow;  // the loans that do not fit on the stack, as of a long list of tensors
+
+  Loan& at(int index) { return index < kOnStack ? loans_[index] : overflow_at(index); }
+  Loan& overflow_at(int index);
+  Loan* find(PyObject* object);
+  Loan& next();
+
+  static constexpr int kOnStack = kMaxParameters;
   int count_ = 0;
   bool has_torch_ = false;
-  Loan loans_[kMaxParameters];
+  bool has_cuda_ = false;
+  bool keeps_results_ = false;
+  Overflow* overflow_ = nullptr;
+  Loan loans_[kOnStack];
 };
 
 // Whether `object` is some library's array, as opposed to a number.

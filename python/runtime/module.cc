@@ -1,14 +1,14 @@
 // thnn._runtime: set-up and the cold paths. The only file that pays for compiling pybind11.
 #include <pybind11/pybind11.h>
 
-#include <memory>
-#include <random>
-
+#include "python/runtime/dispatch.h"
 #include "python/runtime/extension.h"
+#include "python/runtime/generator.h"
 #include "python/runtime/kernel.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
+#include "th/THCuda.h"
 
 namespace py = pybind11;
 
@@ -22,6 +22,12 @@ void check_python(bool succeeded) {
 void check_th(bool succeeded) {
   if (!succeeded) raise_th_error();
   check_python(succeeded);
+}
+
+template <typename Waiting>
+bool without_gil(Waiting call) {
+  const py::gil_scoped_release released;
+  return call();
 }
 
 py::object steal(PyObject* object) {
@@ -41,61 +47,6 @@ int64_t integer(py::handle object, Type type, const char* function, const char* 
   return value.integer;
 }
 
-class Generator {
- public:
-  explicit Generator(uint64_t seed) : state_(THGenerator_new(seed), THGenerator_free) {
-    check_th(state_ != nullptr);
-  }
-  explicit Generator(THGenerator* borrowed) : state_(borrowed, [](THGenerator*) {}) {}
-
-  THGenerator* get() const { return state_.get(); }
-
-  py::tuple state() const {
-    uint64_t seed, position;
-    THGenerator_getState(get(), &seed, &position);
-    return py::make_tuple(seed, position);
-  }
-
-  void set_state(const py::tuple& state) {
-    if (state.size() != 2) throw py::value_error("set_state: state must be (seed, position)");
-    THGenerator_setState(get(), integer(state[0], Type::kUInt64, "set_state", "seed"),
-                         integer(state[1], Type::kUInt64, "set_state", "position"));
-  }
-
- private:
-  std::unique_ptr<THGenerator, void (*)(THGenerator*)> state_;
-};
-
-Generator new_generator(const py::object& seed) {
-  if (!seed.is_none()) return Generator(integer(seed, Type::kUInt64, "Generator", "seed"));
-  std::random_device entropy;
-  return Generator(uint64_t{entropy()} << 32 | entropy());
-}
-
-void define_generator(py::module_& module) {
-  py::class_<Generator>(module, "Generator", py::is_final(),
-                        "Random state: a seed, and a position in that seed's sequence.")
-      .def(py::init(&new_generator), py::arg("seed") = py::none())
-      .def(
-          "manual_seed",
-          [](const py::object& self, const py::object& seed) {
-            THGenerator_setState(self.cast<Generator&>().get(),
-                                 integer(seed, Type::kUInt64, "manual_seed", "seed"), 0);
-            return self;
-          },
-          py::arg("seed"), "Restarts the sequence from `seed`, and returns the generator.")
-      .def("get_state", &Generator::state, "Returns (seed, position).")
-      .def("set_state", &Generator::set_state, py::arg("state"))
-      .def(py::pickle([](const Generator& self) { return self.state(); },
-                      [](const py::tuple& state) {
-                        Generator generator(uint64_t{0});
-                        generator.set_state(state);
-                        return generator;
-                      }))
-      .attr("__module__") = "thnn";
-  module.attr("default_generator") = Generator(THGenerator_default());
-}
-
 void define_settings(py::module_& module) {
   module.def("get_num_threads", THGetNumThreads, "The number of threads that kernels use.");
   module.def(
@@ -103,12 +54,7 @@ void define_settings(py::module_& module) {
       [](const py::object& count) {
         const int threads =
             static_cast<int>(integer(count, Type::kInt32, "set_num_threads", "count"));
-        bool succeeded;
-        {
-          py::gil_scoped_release waiting_for_running_kernels;
-          succeeded = THSetNumThreads(threads);
-        }
-        check_th(succeeded);
+        check_th(without_gil([&] { return THSetNumThreads(threads); }));
       },
       py::arg("count"), "Sets the number of threads that kernels use.");
   module.def("get_vector_target", THGetVectorTarget, "The instruction set that vector loops use.");
@@ -129,22 +75,47 @@ void define_settings(py::module_& module) {
       py::arg("path"), "Names the CBLAS library to load at the first matrix product.");
 }
 
-}  // namespace
-
-THGenerator* generator_of(PyObject* object) {
-  if (!py::isinstance<Generator>(object)) return nullptr;
-  return py::handle(object).cast<Generator&>().get();
+// thnn.cuda checks the arguments of these.
+void define_cuda(py::module_& module) {
+  module.def("cuda_device_count", [] {
+    const int count = THCuda_deviceCount();
+    check_th(count > 0);
+    return count;
+  });
+  module.def("cuda_get_device", THCuda_getDevice);
+  module.def("cuda_set_device", [](int device) { check_th(THCuda_setDevice(device)); });
+  module.def("cuda_get_stream",
+             [](int device) { return reinterpret_cast<uintptr_t>(current_stream(device)); });
+  module.def("cuda_set_stream", [](int device, uintptr_t stream, bool chosen) {
+    check_th(THCuda_setStream(device, reinterpret_cast<void*>(stream), /*ordered=*/true));
+    return mark_stream_chosen(device, chosen);
+  });
+  module.def("cuda_synchronize",
+             [](int device) { check_th(without_gil([&] { return THCuda_synchronize(device); })); });
+  module.def("cuda_release_memory", [](int device) {
+    check_th(without_gil([&] { return THCuda_releaseMemory(device); }));
+  });
+  module.def("cuda_set_blas_library",
+             [](const std::string& path) { check_th(THCuda_setBlasLibrary(path.c_str())); });
 }
+
+}  // namespace
 
 }  // namespace thnn::python
 
 PYBIND11_MODULE(_runtime, module) {
   using namespace thnn::python;
   module.doc() = "The binding runtime that every generated extension shares.";
-  check_python(init_numpy() && init_tensor_types(module.ptr()) && init_kernel_types(module.ptr()) &&
-               add_api_capsule(module.ptr()));
-  define_generator(module);
+  check_python(init_numpy());
+  for (const auto add : {init_tensor_types, init_generator_type, init_callable_type,
+                         init_kernel_types, init_function_types, add_api_capsule}) {
+    check_python(add(module.ptr()));
+  }
+  module.def(
+      "set_sparse_type", [](const py::type& type) { set_sparse_type(type.ptr()); }, py::arg("type"),
+      "Names the class whose objects are passed as THSTensor*.");
   define_settings(module);
+  define_cuda(module);
   module.def(
       "from_dlpack", [](const py::object& array) { return steal(view_as_tensor(array.ptr())); },
       py::arg("array"), py::pos_only(),

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "python/runtime/generator.h"
 #include "python/runtime/loan.h"
 #include "python/runtime/numpy_arrays.h"
 
@@ -135,12 +136,38 @@ PyObject* raise_mismatch(Match match, const Place& place, const std::string& wan
   if (match == Match::kWrongType) {
     refuse(PyExc_TypeError, place, "must be " + wanted + ", not " + describe(given) + postscript);
   } else if (match == Match::kOutOfRange) {
-    const std::string digits = utf8(Ref(PyObject_Str(given)).get());
-    refuse(PyExc_OverflowError, place,
-           (digits.size() <= 40 && digits != "?" ? "is " + digits + ", which does" : "does") +
-               " not fit in " + wanted);
+    refuse(PyExc_OverflowError, place, overflow_text(number_text(given), wanted));
   }
   return nullptr;
+}
+
+std::string scalar_type_text(Type type) {
+  return type == Type::kPointer ? "int" : scalar_type_name(type);
+}
+
+std::string tensor_type_text(int dtype, bool cuda) {
+  return THDtype_name(static_cast<THDtype>(dtype)) + std::string(cuda ? " CUDA tensor" : " tensor");
+}
+
+std::string tensor_types_text(unsigned dtypes, bool cuda) {
+  if (dtypes == 0) return cuda ? "a CPU tensor" : "a CUDA tensor";
+  std::string text = "a ";
+  for (int dtype = 0; dtypes >> dtype; ++dtype) {
+    if (!(dtypes >> dtype & 1)) continue;
+    const int remaining = __builtin_popcount(dtypes >> dtype) - 1;
+    if (remaining == 0) return text + tensor_type_text(dtype, cuda);
+    text += THDtype_name(static_cast<THDtype>(dtype)) + std::string(remaining > 1 ? ", " : " or ");
+  }
+  return text;
+}
+
+std::string number_text(PyObject* number) {
+  const std::string digits = utf8(Ref(PyObject_Str(number)).get());
+  return digits.size() <= 40 && digits != "?" ? digits : "";
+}
+
+std::string overflow_text(const std::string& number, const std::string& wanted) {
+  return (number.empty() ? "" : "is " + number + ", which ") + "does not fit in " + wanted;
 }
 
 }  // namespace thnn::python

@@ -29,8 +29,14 @@ const char* scalar_type_name(Type type);
 PyObject* raise_mismatch(Match match, const Place& place, const std::string& wanted,
                          PyObject* given, const std::string& postscript = "");
 
-// Null unless `object` is a thnn.Generator. Defined with that class, in module.cc.
-THGenerator* generator_of(PyObject* object);
+// How error messages put things.
+std::string scalar_type_text(Type type);
+std::string tensor_type_text(int dtype, bool cuda);
+// `dtypes` has a bit for each element type that would do.
+std::string tensor_types_text(unsigned dtypes, bool cuda);
+// Empty for a number with too many digits to print.
+std::string number_text(PyObject* number);
+std::string overflow_text(const std::string& number, const std::string& wanted);
 
 }  // namespace thnn::python
 

@@ -91,6 +91,14 @@ inline int64_t count_elements(const THTensor& tensor) {
   return static_cast<int64_t>(count);
 }
 
+inline bool same_view(const THTensor& a, const THTensor& b) {
+  if (a.data != b.data || a.dtype != b.dtype || a.ndim != b.ndim) return false;
+  for (int axis = 0; axis < a.ndim; ++axis) {
+    if (a.size[axis] != b.size[axis] || a.stride[axis] != b.stride[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace thnn::python
 
 #endif  // THNN_PYTHON_RUNTIME_SUPPORT_H_

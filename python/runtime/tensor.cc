@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstring>
 
+#include "python/runtime/callable.h"
 #include "python/runtime/dlpack_arrays.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
+#include "th/THCuda.h"
 
 namespace thnn::python {
 
@@ -90,15 +92,16 @@ PyObject* copy_as(PyTypeObject* type, PyObject* data, int dtype, int device) {
   const THTensor& source = loan->tensor;
   if (dtype < 0) dtype = source.dtype;
   if (device == kSameDevice) device = source.device;
-  Ref copy(allocate(type ? type : tensor_class(dtype, device != TH_CPU), dtype, device));
-  const bool release = loans.is_large();
-  if (!copy || (release && !loans.pin())) return nullptr;
-  THTensor* target = &tensor_of(copy.get());
-  PyThreadState* thread = release ? PyEval_SaveThread() : nullptr;
-  const bool done =
-      THTensor_resize(target, source.ndim, source.size) && THTensor_copy(target, &source);
-  if (thread) PyEval_RestoreThread(thread);
-  return done ? copy.release() : raise_th_error();
+  THTensor& target = loans.fresh(dtype, device).tensor;
+  loans.keep_results();
+  THClearLastError();
+  const bool done = run_lent(loans, loans.is_large() || loans.has_cuda(), false, [&] {
+    if (THTensor_resize(&target, source.ndim, source.size)) THTensor_copy(&target, &source);
+  });
+  Ref copy(done ? allocate(type ? type : tensor_class(dtype, device != TH_CPU), dtype, device)
+                : nullptr);
+  if (copy) copy_view(target, tensor_of(copy.get()));
+  return copy.release();
 }
 
 PyObject* zeros_as(PyTypeObject* type, PyObject* sizes, int dtype, int device) {
@@ -118,8 +121,9 @@ PyObject* zeros_as(PyTypeObject* type, PyObject* sizes, int dtype, int device) {
   }
   Ref tensor(allocate(type, dtype, device));
   if (!tensor || ndim == 0) return tensor.release();
-  return resize_to_zeros(&tensor_of(tensor.get()), static_cast<int>(ndim), size) ? tensor.release()
-                                                                                 : raise_th_error();
+  THTensor* zeros = &tensor_of(tensor.get());
+  const bool done = THTensor_resize(zeros, static_cast<int>(ndim), size) && fill_with_zeros(zeros);
+  return done ? tensor.release() : raise_th_error();
 }
 
 PyObject* construct(PyTypeObject* type, PyObject* args, int dtype, int device) {
@@ -137,7 +141,8 @@ PyObject* tensor_new(PyTypeObject* type, PyObject* args, PyObject* kwargs) {
   for (int cuda = 0; cuda < 2; ++cuda) {
     for (int dtype = TH_DTYPE_COUNT - 1; dtype >= 0; --dtype) {
       if (PyType_IsSubtype(type, classes[cuda][dtype])) {
-        return construct(type, args, dtype, cuda ? 0 : TH_CPU);
+        if (cuda && !require_cuda()) return nullptr;
+        return construct(type, args, dtype, cuda ? THCuda_getDevice() : TH_CPU);
       }
     }
   }
@@ -162,7 +167,8 @@ PyObject* tensor_new_like(PyObject* self, PyObject* args) {
 
 PyObject* tensor_numpy(PyObject* self, PyObject*) {
   if (tensor_of(self).device == TH_CPU) return to_numpy(tensor_of(self));
-  return PyErr_Format(PyExc_TypeError, "NumPy cannot view a CUDA tensor: copy it with cpu() first");
+  return PyErr_Format(PyExc_TypeError,
+                      "NumPy cannot view a CUDA tensor: copy it with .cpu() first");
 }
 
 PyObject* tensor_array(PyObject* self, PyObject* args, PyObject* kwargs) {
@@ -178,6 +184,23 @@ PyObject* tensor_array(PyObject* self, PyObject* args, PyObject* kwargs) {
   return request ? call_helper("thnn._interop", "convert_array", request.get()) : nullptr;
 }
 
+PyObject* move_to(PyObject* self, int device) {
+  return tensor_of(self).device == device ? Py_NewRef(self) : copy_to_tensor(self, -1, device);
+}
+
+PyObject* tensor_cpu(PyObject* self, PyObject*) { return move_to(self, TH_CPU); }
+
+PyObject* tensor_cuda(PyObject* self, PyObject* args, PyObject* kwargs) {
+  static const char* names[] = {"device", nullptr};
+  PyObject* device = Py_None;
+  if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O:cuda", const_cast<char**>(names), &device)) {
+    return nullptr;
+  }
+  if (device == Py_None && tensor_of(self).device != TH_CPU) return Py_NewRef(self);
+  Ref ordinal(call_helper("thnn.cuda", "_ordinal", device));
+  return ordinal ? move_to(self, static_cast<int>(PyLong_AsLong(ordinal.get()))) : nullptr;
+}
+
 PyObject* tensor_type_name(PyObject* self, PyObject*) {
   const THTensor& tensor = tensor_of(self);
   return PyUnicode_FromString(kClassNames[tensor.device != TH_CPU][tensor.dtype]);
@@ -186,6 +209,12 @@ PyObject* tensor_type_name(PyObject* self, PyObject*) {
 PyMethodDef methods[] = {
     {"new", tensor_new_like, METH_VARARGS,
      "new($self, /, *sizes_or_data)\n--\n\nA new tensor of this element type, on this device."},
+    {"cpu", tensor_cpu, METH_NOARGS,
+     "cpu($self, /)\n--\n\nA copy on the CPU, or the tensor itself if it is there."},
+    {"cuda", method(tensor_cuda), METH_VARARGS | METH_KEYWORDS,
+     "cuda($self, /, device=None)\n--\n\nA copy on a CUDA device, by default the current one, or "
+     "the "
+     "tensor itself if it is there."},
     {"numpy", tensor_numpy, METH_NOARGS, "numpy($self, /)\n--\n\nA NumPy view of this tensor."},
     {"type", tensor_type_name, METH_NOARGS,
      "type($self, /)\n--\n\nThe name of the tensor's class, which is a key of type2backend."},
@@ -271,6 +300,20 @@ Match lend_tensor(Loan& loan) {
   return Match::kOk;
 }
 
+void commit_view(Loan& loan) {
+  if (loan.source != Source::kOwn) return;
+  TensorObject* owner = as_tensor(loan.object);
+  // A later revision is another thread's, and stands.
+  if (owner->revision != loan.revision || same_view(owner->tensor, loan.tensor) ||
+      owner->tensor.dtype != loan.tensor.dtype || owner->tensor.device != loan.tensor.device) {
+    return;
+  }
+  THStorage* old = owner->tensor.storage;
+  copy_view(loan.tensor, owner->tensor);
+  loan.revision = ++owner->revision;
+  THStorage_release(old);
+}
+
 PyObject* to_tensor(const THTensor& tensor) {
   PyTypeObject* type = tensor_class(tensor.dtype, tensor.device != TH_CPU);
   TensorObject* object = PyObject_New(TensorObject, type);
@@ -299,6 +342,8 @@ PyObject* view_as_tensor(PyObject* array) {
            "cannot be viewed, because its strides are no multiple of its item size");
     return nullptr;
   }
+  loans.keep_results();
+  if (!DeviceScope().enter(loans, false)) return nullptr;  // orders the streams
   THTensor& view = loan->tensor;
   if (loan->source != Source::kOwn && !(view.storage = share_memory(&view))) {
     return raise_th_error();
@@ -307,8 +352,7 @@ PyObject* view_as_tensor(PyObject* array) {
   return to_tensor(view);
 }
 
-bool resize_to_zeros(THTensor* tensor, int ndim, const int64_t* size) {
-  if (!THTensor_resize(tensor, ndim, size)) return false;
+bool fill_with_zeros(THTensor* tensor) {
   static int64_t zero = 0;
   THTensor source = *tensor;
   source.data = &zero;
@@ -320,9 +364,9 @@ bool resize_to_zeros(THTensor* tensor, int ndim, const int64_t* size) {
   return THTensor_copy(tensor, &source);
 }
 
-PyObject* integer_tuple(int count, const int64_t* values) {
+PyObject* integer_tuple(int64_t count, const int64_t* values) {
   Ref tuple(PyTuple_New(count));
-  for (int i = 0; tuple && i < count; ++i) {
+  for (int64_t i = 0; tuple && i < count; ++i) {
     PyObject* item = PyLong_FromLongLong(values[i]);
     if (!item) return nullptr;
     PyTuple_SET_ITEM(tuple.get(), i, item);

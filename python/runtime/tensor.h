@@ -28,6 +28,9 @@ inline THTensor& tensor_of(PyObject* object) {
 }
 
 Match lend_tensor(Loan& loan);
+// If C code changed the sizes, strides or storage of a lent thnn tensor directly, as an in-place
+// transpose does, the object follows.
+void commit_view(Loan& loan);
 
 // A new object with the geometry and flags of `tensor` and a reference to its storage.
 PyObject* to_tensor(const THTensor& tensor);
@@ -39,8 +42,8 @@ PyObject* copy_to_tensor(PyObject* data, int dtype, int device);
 PyObject* view_as_tensor(PyObject* array);
 
 // False with a libTH error.
-bool resize_to_zeros(THTensor* tensor, int ndim, const int64_t* size);
-PyObject* integer_tuple(int count, const int64_t* values);
+bool fill_with_zeros(THTensor* tensor);
+PyObject* integer_tuple(int64_t count, const int64_t* values);
 
 }  // namespace thnn::python
 

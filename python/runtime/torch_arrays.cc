@@ -145,7 +145,11 @@ Match lend_torch(Loan& loan) {
   }
   loan.source = Source::kTorch;
   loan.tensor.lender = &kTorchLender;
-  return borrow(loan);
+  const Match match = borrow(loan);
+  if (match != Match::kOk || loan.tensor.device == TH_CPU) return match;
+  loan.offers_stream = true;
+  const int failed = torch.exchange->current_work_stream(kDLCUDA, loan.tensor.device, &loan.stream);
+  return failed ? Match::kRaised : Match::kOk;
 }
 
 bool pin_torch(Loan& loan) {

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 from thnn._backends import THNNBackendBase, load_backend, type2backend
 from thnn._blas import use_packaged_blas
+from thnn._extensions import import_if_built, install_tensor_api
 from thnn._interop import tensor
 from thnn._runtime import (
     ByteTensor,
@@ -30,7 +30,9 @@ from thnn._runtime import (
 )
 
 if TYPE_CHECKING:
+    from thnn import cuda as cuda
     from thnn import ops as ops
+    from thnn._tensor import *  # noqa: F403
 
 __all__ = [
     "ByteTensor",
@@ -58,14 +60,11 @@ __all__ = [
 ]
 
 use_packaged_blas()
+install_tensor_api(globals())
 
 
 def __getattr__(name: str) -> Any:
     """Imports a submodule at its first use, so that no program pays for those it leaves alone."""
-    if name.isidentifier() and not name.startswith("__"):
-        try:
-            return importlib.import_module(f"{__name__}.{name}")
-        except ModuleNotFoundError as error:
-            if error.name != f"{__name__}.{name}":
-                raise
+    if name.isidentifier() and not name.startswith("__") and (module := import_if_built(name)):
+        return module
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,10 +6,10 @@ import importlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from types import ModuleType
 from typing import Any
 
 from thnn import _runtime
+from thnn._extensions import import_cuda
 from thnn._interop import ELEMENT_TYPES, dtype_name
 
 
@@ -68,16 +68,6 @@ def load_backend(
     return backend
 
 
-def import_cuda_kernels() -> ModuleType:
-    """Imports thnn._THCUNN, or raises a RuntimeError that says why CUDA cannot be used."""
-    try:
-        return importlib.import_module("thnn._THCUNN")
-    except ImportError as error:
-        absent = isinstance(error, ModuleNotFoundError) and error.name == "thnn._THCUNN"
-        reason = "this thnn was built without --config=cuda" if absent else error
-        raise RuntimeError(f"CUDA is not available: {reason}") from error
-
-
 # Each column, and its tensor class within `thnn` or `torch`.
 _COLUMNS = {
     "Float": "FloatTensor",
@@ -129,7 +119,7 @@ class Backends(Mapping[Any, THNNBackendBase]):
             raise KeyError(f"no backend for {key!r}; there are {', '.join(self)}")
         if column not in self._loaded:
             cuda = column.startswith("Cuda")
-            library = import_cuda_kernels() if cuda else importlib.import_module("thnn._THNN")
+            library = import_cuda("_THCUNN") if cuda else importlib.import_module("thnn._THNN")
             with self._lock:
                 if column not in self._loaded:
                     self._loaded[column] = load_backend(column, library)

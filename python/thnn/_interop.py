@@ -32,18 +32,30 @@ def dtype_name(dtype: Any) -> str:
     return str(np.dtype(dtype))
 
 
+def dtype_index(dtype: Any) -> int:
+    """The THDtype of a NumPy or torch dtype."""
+    names = list(ELEMENT_TYPES.values())
+    name = dtype_name(dtype)
+    if name not in names:
+        raise TypeError(f"dtype must be one of {', '.join(names)}, not {name}")
+    return names.index(name)
+
+
+def device_index(device: object) -> int:
+    """-1 for "cpu", and the ordinal for a CUDA device."""
+    if str(device) == "cpu":
+        return -1
+    from thnn import cuda
+
+    return cuda._ordinal(device)
+
+
 def tensor(data: object, dtype: DTypeLike | None = None) -> _runtime.Tensor:
     """A resizable copy of an array, a nested sequence or a number, on the same device.
 
     Without `dtype` the element type is the one NumPy would pick, with uint8 for booleans.
     """
-    if dtype is None:
-        return _runtime.copy_tensor(data)
-    names = list(ELEMENT_TYPES.values())
-    name = dtype_name(dtype)
-    if name not in names:
-        raise TypeError(f"thnn.tensor: dtype must be one of {', '.join(names)}, not {name}")
-    return _runtime.copy_tensor(data, names.index(name))
+    return _runtime.copy_tensor(data, -1 if dtype is None else dtype_index(dtype))
 
 
 def convert_like(request: tuple[_runtime.Tensor, Any]) -> object:

@@ -55,20 +55,19 @@ def signature(function: Any) -> inspect.Signature:
     if not isinstance(function, _runtime.Op):
         return inspect.Signature([inspect.Parameter(p.name, either) for p in declared])
 
-    # A Signature cannot hold a default that comes ahead of a required parameter.
-    required = max((i for i, p in enumerate(declared) if p.supply == "required"), default=-1)
     positional, keywords = [], []
-    for index, parameter in enumerate(declared):
-        if parameter.supply == "default" and index > required:
+    for parameter in declared:
+        if parameter.supply == "default":
             default = False if parameter.type == "bool" else None
             positional.append(inspect.Parameter(parameter.name, either, default=default))
-        elif parameter.supply in ("required", "default"):
+        elif parameter.supply == "required":
             positional.append(inspect.Parameter(parameter.name, either))
         elif parameter.supply == "own":
             keywords.append(inspect.Parameter(parameter.name, keyword))
         elif parameter.supply != "hidden":
             keywords.append(inspect.Parameter(parameter.name, keyword, default=None))
-    return inspect.Signature(positional + keywords)
+    # A default may come ahead of a required parameter here, as it cannot in a `def`.
+    return inspect.Signature(positional + keywords, __validate_parameters__=False)
 
 
 def outline(function: Any) -> str:

@@ -136,11 +136,6 @@ def test_generators():
         thnn.Generator(-1)
 
 
-def test_a_generator_that_was_never_initialised_is_refused():
-    with pytest.raises(TypeError):
-        probe.FloatSeedOf(thnn.Generator.__new__(thnn.Generator))
-
-
 def test_signature_name_and_documentation():
     assert str(inspect.signature(THRESHOLD)) == "(state, input, output, threshold, val, inplace)"
     assert (THRESHOLD.__module__, THRESHOLD.__name__) == (

@@ -33,7 +33,7 @@ def test_another_librarys_array_comes_back_through_its_from_dlpack(monkeypatch):
 
 def test_signature():
     assert str(inspect.signature(probe.ops.Everything)) == (
-        "(order, input, bias, scale, lateBias=None, *, "
+        "(order, input, bias=None, scale, lateBias=None, *, "
         "output=None, columns=None, ones=None, counts=None, total=None)"
     )
     assert str(inspect.signature(thnn.ops.Threshold_updateOutput)) == (

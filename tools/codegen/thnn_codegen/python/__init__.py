@@ -7,9 +7,13 @@ from collections.abc import Sequence
 from thnn_codegen.errors import CodegenError, quote
 from thnn_codegen.model import Document, declarations_of
 from thnn_codegen.python import kernels, stubs
+from thnn_codegen.python.columns import column_source
+from thnn_codegen.python.library import bind_library
 from thnn_codegen.python.pool import Pool
+from thnn_codegen.python.signatures import Presentation
 from thnn_codegen.settings import Settings
 from thnn_codegen.templating import render
+from thnn_codegen.type_table import COLUMNS
 
 # `--python-option stub=ops` describes a module that re-exports the extension's `ops`.
 _STUBS = ("module", "ops")
@@ -17,12 +21,17 @@ _STUBS = ("module", "ops")
 
 def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
     _check_settings(settings)
+    library = bind_library(documents, settings)
     return render(
         "python/templates/extension.cc.j2",
         settings=settings,
         short_name=settings.module.rpartition(".")[2],
         standalone="StandaloneExtension" in settings.plugins,
         kernels=kernels.bind_all(declarations_of(documents), settings),
+        library=library,
+        functions=[(f, Presentation(f)) for f in library.functions] if library else [],
+        sources=[column_source(library, column) for column in library.columns] if library else [],
+        every_column=list(COLUMNS.values()),
         pool=Pool,
     )
 
@@ -30,10 +39,14 @@ def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
 def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
     _check_settings(settings)
     bound = kernels.bind_all(declarations_of(documents), settings)
+    library = bind_library(documents, settings)
+    written = [(f.method, Presentation(f).stub) for f in library.functions] if library else []
     return render(
         "python/templates/stub.pyi.j2",
         kind=settings.python_options.get("stub", "module"),
-        functions=[stubs.column_stub(kernel) for kernel in bound],
+        functions=[stubs.column_stub(kernel) for kernel in bound]
+        + [stub for is_method, stub in written if not is_method],
+        methods=[stub for is_method, stub in written if is_method],
         ops=[stubs.op_stub(kernel) for kernel in kernels.first_columns(bound)],
     )
 

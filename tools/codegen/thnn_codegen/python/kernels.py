@@ -72,6 +72,7 @@ class BoundKernel:
     doc: str
     parameters: tuple[Parameter, ...]
     result: Conversion
+    auto_gpu: bool
 
     @property
     def signature(self) -> tuple[Conversion, ...]:
@@ -136,6 +137,7 @@ def _bind(declaration: Declaration, settings: Settings) -> BoundKernel:
             for argument, name in zip(option.arguments, names, strict=True)
         ),
         result=result,
+        auto_gpu=option.auto_gpu and "AutoGPU" in settings.plugins,
     )
 
 

@@ -1,0 +1,76 @@
+// The error for a call that fits no overload.
+#include <algorithm>
+#include <cstring>
+
+#include "python/runtime/dispatch.h"
+#include "python/runtime/scalar.h"
+
+namespace thnn::python {
+
+void Dispatch::note_argument(Misfit& misfit, const Operand& operand, Match match,
+                             std::string wanted) {
+  // An array of the wrong type, or a number too large, is nearer than a different kind of thing.
+  PyObject* culprit = operands_.culprit;
+  const bool takes_arrays = operand.type == Type::kTensor || operand.type == Type::kTensors ||
+                            operand.type == Type::kStorage;
+  const bool same_kind =
+      takes_arrays ? is_array(culprit)
+                   : operand.type != Type::kSparse && PyNumber_Check(culprit) && !is_array(culprit);
+  misfit.cost += match == Match::kOutOfRange ? 1 : same_kind ? 2 : 3;
+  if (misfit.argument) return;
+  misfit.argument = operand.name;
+  misfit.match = match;
+  misfit.wanted = std::move(wanted);
+  misfit.given = match == Match::kOutOfRange ? number_text(culprit) : describe(culprit);
+}
+
+std::string Dispatch::columns_text(const Overload& overload, bool cuda) const {
+  unsigned dtypes = 0;
+  for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
+    if (thunk(overload, {dtype, cuda ? 0 : TH_CPU})) dtypes |= 1u << dtype;
+  }
+  return tensor_types_text(dtypes, cuda);
+}
+
+PyObject* Dispatch::raise_no_match() {
+  const Function& function = *self_.function;
+  std::vector<Misfit> misfits(function.overload_count);
+  for (int i = 0; i < function.overload_count; ++i) {
+    if (fit(function.overloads[i], true, &misfits[i]) == Fit::kRaised) return nullptr;
+  }
+  const Misfit& nearest = *std::min_element(misfits.begin(), misfits.end(),
+                                            [](auto& a, auto& b) { return a.cost < b.cost; });
+
+  std::string problem = nearest.problem;
+  const bool overflows = problem.empty() && nearest.match == Match::kOutOfRange;
+  if (overflows) {
+    problem = nearest.argument + (" " + overflow_text(nearest.given, nearest.wanted));
+  } else if (problem.empty() && nearest.argument) {
+    // Overloads that are just as near and stumble over the same argument add what they would take.
+    std::vector<std::string> wanted;
+    for (const Misfit& other : misfits) {
+      if (other.cost == nearest.cost && other.problem.empty() && other.argument &&
+          std::strcmp(other.argument, nearest.argument) == 0 &&
+          std::find(wanted.begin(), wanted.end(), other.wanted) == wanted.end()) {
+        problem += (wanted.empty() ? "" : " or ") + other.wanted;
+        wanted.push_back(other.wanted);
+      }
+    }
+    problem = nearest.argument + (" must be " + problem) + ", not " + nearest.given;
+  }
+
+  const char* marked = function.overloads[&nearest - misfits.data()].signature;
+  std::string listing;
+  for (int i = 0; i < function.overload_count; ++i) {
+    const char* signature = function.overloads[i].signature;
+    const auto same = [&](const Overload& other) { return other.signature == signature; };
+    if (std::any_of(function.overloads, function.overloads + i, same)) continue;
+    listing +=
+        (signature == marked ? "\n  > " : "\n    ") + (function.name + std::string(signature));
+  }
+  return PyErr_Format(overflows ? PyExc_OverflowError : PyExc_TypeError,
+                      "%s: %s\n  given: %s\n  overloads, with > at the nearest:%s", function.name,
+                      problem.c_str(), arguments_.text().c_str(), listing.c_str());
+}
+
+}  // namespace thnn::python

@@ -1,0 +1,153 @@
+// Calls the chosen overload and builds its result.
+#include <cstdlib>
+
+#include "python/runtime/dispatch.h"
+#include "python/runtime/scalar.h"
+#include "python/runtime/tensor.h"
+
+namespace thnn::python {
+namespace {
+
+// Frees what the C call returned, whether or not the call succeeded.
+class ResultOwner {
+ public:
+  ResultOwner(Type type, const Value& result, Loans& loans)
+      : type_(type), result_(result), loans_(loans) {}
+  ResultOwner(const ResultOwner&) = delete;
+
+  ~ResultOwner() {
+    if (!result_.pointer) return;
+    switch (type_) {
+      case Type::kTensor:
+        if (!loans_.holds(result_.tensor)) THTensor_free(result_.tensor);
+        break;
+      case Type::kStorage:
+        THStorage_release(static_cast<THStorage*>(result_.pointer));
+        break;
+      case Type::kIntegers:
+        std::free(static_cast<THLongStorage*>(result_.pointer)->data);
+        std::free(result_.pointer);
+        break;
+      case Type::kObject:
+        Py_DECREF(as_object(result_.pointer));
+        break;
+      default:
+        break;
+    }
+  }
+
+ private:
+  Type type_;
+  const Value& result_;
+  Loans& loans_;
+};
+
+THTensor flat_view(THStorage* storage, Column column) {
+  THTensor view;
+  THTensor_init(&view, static_cast<THDtype>(column.dtype), column.device);
+  view.storage = storage;
+  view.data = THStorage_data(storage);
+  view.size[0] = THStorage_bytes(storage) / THDtype_size(static_cast<THDtype>(column.dtype));
+  view.flags = 0;
+  return view;
+}
+
+}  // namespace
+
+PyObject* Dispatch::invoke(const Overload& overload) {
+  if (!prepare(overload)) return nullptr;
+  const Option& chosen = option(overload);
+  Loans& loans = operands_.loans;
+  call_.result.pointer = nullptr;
+  const ResultOwner owner(chosen.result, call_.result, loans);
+  const Thunk call = thunk(overload, column_);
+  // With no input to go by, the work may be of any size.
+  const bool release = !chosen.with_gil && (!leader_ || loans.is_large());
+  THClearLastError();  // unlike a kernel, hand-written code need not do so
+  if (!run_lent(loans, release, chosen.auto_gpu, [&] { call(call_); })) return nullptr;
+  if (chosen.with_gil && PyErr_Occurred()) return nullptr;
+  for (uint64_t rest = overload.written & call_.given; rest; rest &= rest - 1) {
+    if (THTensor* tensor = call_.values[lowest_bit(rest)].tensor) commit_view(Loan::of(tensor));
+  }
+  if (!loans.settle()) return nullptr;
+  return chosen.returned_count > 0 ? returned_operands(overload) : own_result(overload);
+}
+
+// Makes the fresh results, and checks what converting each tensor alone could not.
+bool Dispatch::prepare(const Overload& overload) {
+  const Operand* operands = option(overload).operands;
+  for (uint64_t rest = overload.written & call_.given; rest; rest &= rest - 1) {
+    THTensor* tensor = call_.values[lowest_bit(rest)].tensor;
+    if (!tensor) continue;
+    Place place = operands_.place(operands[lowest_bit(rest)]);
+    if (overload.outputs & bit(lowest_bit(rest))) place.argument = "out";
+    if (!operands_.loans.mark_written(Loan::of(tensor), place)) return false;
+    if (tensor->flags & TH_READ_ONLY) {
+      refuse(PyExc_ValueError, place, "is read-only, but the call writes to it");
+      return false;
+    }
+  }
+  for (uint64_t rest = column_.cuda() ? call_.given : 0; rest; rest &= rest - 1) {
+    const Operand& operand = operands[lowest_bit(rest)];
+    if (operand.type != Type::kTensor || !(operand.flags & kColumnDevice)) continue;
+    const THTensor* tensor = call_.values[lowest_bit(rest)].tensor;
+    if (!tensor || tensor->device == column_.device) continue;
+    refuse(PyExc_TypeError, operands_.place(operand),
+           "is on " + device_name(tensor->device) + ", but " +
+               (leader_ && !device_ ? operands[overload.leader].name : "the call") + " is on " +
+               device_name(column_.device));
+    return false;
+  }
+  for (uint64_t rest = overload.fresh; rest; rest &= rest - 1) {
+    const Operand& operand = operands[lowest_bit(rest)];
+    const int device = operand.flags & kCuda && !column_.cuda() ? 0 : column_.device;
+    const int dtype = operand.flags & kGeneric ? column_.dtype : operand.dtype;
+    call_.values[lowest_bit(rest)].tensor = &operands_.loans.fresh(dtype, device).tensor;
+  }
+  call_.given |= overload.fresh;
+  return true;
+}
+
+PyObject* Dispatch::own_result(const Overload& overload) {
+  const Type type = option(overload).result;
+  const Value result = call_.result;
+  if (type < Type::kIntegers && type != Type::kTensor) {
+    return scalar_to_python(concrete_type(type, column_), result);
+  }
+  if (!result.pointer) Py_RETURN_NONE;
+  switch (type) {
+    case Type::kTensor:
+      if (operands_.loans.holds(result.tensor)) {
+        return operands_.loans.result(Loan::of(result.tensor), leader_);
+      }
+      return to_kind_of(leader_, *result.tensor);
+    case Type::kStorage:
+      return to_kind_of(leader_, flat_view(static_cast<THStorage*>(result.pointer), column_));
+    case Type::kIntegers: {
+      const auto* list = static_cast<const THLongStorage*>(result.pointer);
+      return integer_tuple(list->size, list->data);
+    }
+    default:
+      return Py_NewRef(as_object(result.pointer));
+  }
+}
+
+PyObject* Dispatch::returned_operands(const Overload& overload) {
+  const Option& chosen = option(overload);
+  const auto item = [&](int index) {
+    if (overload.fresh & bit(index)) {
+      return operands_.loans.result(Loan::of(call_.values[index].tensor), leader_);
+    }
+    return Py_NewRef(call_.given & bit(index) ? objects_[index] : Py_None);
+  };
+  if (chosen.returned_count == 1) return item(chosen.returned[0]);
+  Ref results(PyTuple_New(chosen.returned_count));
+  for (int i = 0; results && i < chosen.returned_count; ++i) {
+    PyObject* result = item(chosen.returned[i]);
+    if (!result) return nullptr;
+    PyTuple_SET_ITEM(results.get(), i, result);
+  }
+  return results.release();
+}
+
+}  // namespace thnn::python

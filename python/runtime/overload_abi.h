@@ -1,0 +1,116 @@
+// The descriptors of hand-written .cwrap blocks: methods and functions with overloads.
+// kAbiVersion covers this header too.
+#ifndef THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_
+#define THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_
+
+#include <initializer_list>
+#include <type_traits>
+
+#include "python/runtime/abi.h"
+#include "th/half.h"
+#include "th/math/THTensorTypes.h"
+
+namespace thnn::python {
+
+// One argument of an option's C call. Constants and repeats have Type::kVoid.
+struct Operand {
+  const char* name;
+  Type type;
+  uint8_t dtype;  // a THDtype, for tensors that are not kGeneric
+  uint8_t flags;  // ParameterFlag
+};
+
+// What a thunk works with. A step that fails records a libTH error and returns false.
+class Call {
+ public:
+  struct Named {
+    const char* name;
+    THTensor** tensor;  // may point at null, which takes no part
+  };
+  struct Axis {
+    const char* name;
+    const THTensor* tensor;
+    int axis;
+  };
+
+  Value values[kMaxParameters];  // by operand
+  uint64_t given;                // a bit for each operand; the thunk knows the others' defaults
+  Value result;
+
+  virtual bool expect_ndim(const char* name, const THTensor* tensor, int ndim) = 0;
+  virtual bool wrap_dim(const char* name, int64_t* dim, int ndim) = 0;
+  // Replaces tensors by expanded views. With `inplace` the first one's shape is the target.
+  virtual bool broadcast(std::initializer_list<Named> tensors, bool inplace, bool fallback) = 0;
+  virtual bool expand(Named tensor, std::initializer_list<Axis> shape) = 0;
+  virtual bool resize(const char* name, THTensor* tensor, int64_t ndim, const int64_t* size) = 0;
+  // With `scalars`, a 0-dim source has size 1.
+  virtual bool resize(const char* name, THTensor* tensor, std::initializer_list<Axis> shape,
+                      bool scalars) = 0;
+  virtual bool zero(THTensor* tensor) = 0;
+  // Makes a tensor of one element 0-dim.
+  virtual bool make_scalar(THTensor* tensor) = 0;
+
+ protected:
+  ~Call() = default;
+};
+
+using Thunk = void (*)(Call& call);
+
+struct Option {
+  const Operand* operands;
+  Type result;              // of the C call; kVoid if it returns operands
+  const uint8_t* returned;  // operands
+  uint8_t returned_count;
+  bool with_gil;
+  bool auto_gpu;
+};
+
+// One way to call an option. Masks have a bit for each operand.
+struct Overload {
+  int option;
+  const char* signature;      // shared by overloads that differ only in defaults and `out`
+  const uint8_t* parameters;  // operands in the caller's order, a method's receiver first
+  uint8_t parameter_count;
+  uint8_t positional_count;
+  bool long_args;  // the last positional parameter gathers trailing integers
+  int8_t leader;   // the operand that picks the column, or -1
+  uint64_t outputs;
+  uint64_t fresh;
+  uint64_t written;
+  // A 0-dim tensor at `twin_operand` sends the call to the overload `twin`, unless that is -1.
+  int twin;
+  uint8_t twin_operand;
+  bool twin_only;
+};
+
+struct Function {
+  const char* name;
+  const char* doc;
+  const char* text_signature;
+  bool method;
+  const Overload* overloads;
+  int overload_count;
+};
+
+struct Library {
+  const Function* functions;
+  int function_count;
+  const Option* options;
+  // CPU, then CUDA. Each is null or holds a thunk for each option, null where it does not exist.
+  const Thunk* columns[2][TH_DTYPE_COUNT];
+  bool generic;  // if not, the Float column holds every thunk
+};
+
+// AS_REAL and defaults: a cast that also reaches THHalf.
+template <typename To, typename From>
+To cast(From value) {
+  if constexpr (std::is_same_v<To, THHalf>) {
+    return {th::Half(value).bits};
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace thnn::python
+
+#endif  // THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_

@@ -1,0 +1,171 @@
+"""Which stream a call runs on, and what it waits for."""
+
+import sys
+import types
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import thnn
+from tests.cuda.python import fake_backend
+
+OURS, THEIRS = 100, 200
+
+
+class Foreign:
+    """Device memory of a library with no current stream, as JAX is."""
+
+    def __init__(self, tensor):
+        self.tensor = tensor
+        self.asked = []
+
+    def __dlpack__(self, *, stream=None, max_version=None):
+        self.asked.append(stream)
+        return self.tensor.__dlpack__(stream=-1, max_version=max_version)
+
+    def __dlpack_device__(self):
+        return self.tensor.__dlpack_device__()
+
+
+class CupyArray(Foreign):
+    device = types.SimpleNamespace(id=0)
+
+
+@pytest.fixture
+def x():
+    tensor = thnn.cuda.FloatTensor([-1, 2])
+    relu(tensor, tensor)
+    fake_backend.take_log()
+    return tensor
+
+
+@pytest.fixture
+def cupy(monkeypatch):
+    """As much of CuPy as thnn uses."""
+    stream = types.SimpleNamespace(ptr=THEIRS, device_id=0)
+    cuda = types.SimpleNamespace(get_current_stream=lambda device: stream)
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=CupyArray, cuda=cuda))
+
+
+def relu(input, output):
+    thnn._THCUNN.CudaThreshold_updateOutput(0, input, output, 0, 0, False)
+
+
+def launch(stream):
+    return ("launch", 0, stream)
+
+
+def wait(stream, on):
+    return ("wait", 0, stream, on)
+
+
+def test_a_plain_call_is_one_launch_on_the_default_stream(x):
+    relu(x, x)
+    assert fake_backend.take_log() == [launch(0)]
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        OURS,
+        types.SimpleNamespace(cuda_stream=OURS, device_index=0),
+        types.SimpleNamespace(ptr=OURS, device_id=-1),
+        types.SimpleNamespace(__cuda_stream__=lambda: (0, OURS)),
+    ],
+)
+def test_a_chosen_stream_is_ordered_on_the_way_in_and_out(x, stream):
+    with thnn.cuda.stream(stream):
+        assert (thnn.cuda.current_stream(), thnn.cuda.current_stream(1)) == (OURS, 0)
+        relu(x, x)
+    assert fake_backend.take_log() == [wait(OURS, on=0), launch(OURS), wait(0, on=OURS)]
+    assert thnn.cuda.current_stream() == 0
+
+
+def test_a_stream_belongs_to_one_thread():
+    with thnn.cuda.stream(OURS), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(thnn.cuda.current_stream).result() == 0
+
+
+@pytest.mark.parametrize("stream", [None, -1, "default", True])
+def test_what_is_no_stream_is_refused(stream):
+    with pytest.raises(TypeError, match="stream must be"), thnn.cuda.stream(stream):
+        pass
+
+
+def test_a_librarys_arrays_are_used_on_its_current_stream(x, cupy):
+    array = CupyArray(x)
+    relu(array, array)
+    assert fake_backend.take_log() == [launch(THEIRS)]
+    assert (array.asked, thnn.cuda.current_stream()) == ([THEIRS], 0)
+
+
+@pytest.mark.parametrize("wrap", [lambda tensor: tensor, Foreign])
+def test_other_arrays_in_that_call_are_ordered(x, cupy, wrap):
+    relu(wrap(x), CupyArray(x))
+    assert fake_backend.take_log() == [wait(THEIRS, on=0), launch(THEIRS), wait(0, on=THEIRS)]
+
+
+def test_a_chosen_stream_wins_over_the_librarys(x, cupy):
+    with thnn.cuda.stream(OURS):
+        with thnn.cuda.stream(OURS):
+            pass
+        fake_backend.take_log()
+        relu(CupyArray(x), x)
+        log = fake_backend.take_log()
+    assert log == [wait(OURS, on=THEIRS), launch(OURS), wait(THEIRS, on=OURS)]
+
+
+def test_a_failing_call_restores_the_stream(x, cupy):
+    with pytest.raises(ValueError):
+        relu(CupyArray(x), CupyArray(x.new(3)))
+    assert thnn.cuda.current_stream() == 0
+
+
+@pytest.mark.parametrize("take", [thnn.from_dlpack, thnn.tensor])
+def test_an_import_waits_for_the_librarys_stream(x, cupy, take):
+    assert type(take(CupyArray(x))) is thnn.cuda.FloatTensor
+    log = fake_backend.take_log()
+    assert log[0] == wait(0, on=THEIRS)
+    assert all(event[2] == 0 for event in log if event[0] != "wait")
+
+
+def test_another_producer_is_told_our_stream(x):
+    array = Foreign(x)
+    relu(array, x)
+    with thnn.cuda.stream(OURS):
+        relu(array, x)
+    assert array.asked == [1, OURS]
+
+
+@pytest.mark.parametrize(
+    ("consumer", "expected"),
+    [(THEIRS, [wait(THEIRS, on=OURS)]), (None, [wait(0, on=OURS)]), (1, [wait(0, on=OURS)]), (OURS, []), (-1, [])],
+)
+def test_an_export_makes_the_consumer_wait(x, consumer, expected):
+    with thnn.cuda.stream(OURS):
+        fake_backend.take_log()
+        x.__dlpack__(stream=consumer)
+        assert fake_backend.take_log() == expected
+
+
+@pytest.mark.parametrize(("stream", "error"), [(0, ValueError), (-2, ValueError), ("1", TypeError)])
+def test_an_export_refuses_what_the_protocol_forbids(x, stream, error):
+    with pytest.raises(error, match="stream"):
+        x.__dlpack__(stream=stream)
+
+
+def test_a_call_during_capture_touches_no_other_stream(x, cupy):
+    fake_backend.set_captured_stream(THEIRS)
+    try:
+        relu(CupyArray(x), x)
+    finally:
+        fake_backend.set_captured_stream(None)
+    assert fake_backend.take_log() == [launch(THEIRS)]
+
+
+def test_only_a_copy_to_the_host_and_synchronize_block(x):
+    thnn.ops.Threshold_updateOutput(x, 0, 0)
+    assert not any(event[0].startswith("synchronize") for event in fake_backend.take_log())
+    with thnn.cuda.stream(OURS):
+        thnn.cuda.synchronize()
+    assert ("synchronize", 0, OURS) in fake_backend.take_log()
