@@ -96,6 +96,8 @@ def _settings(args: argparse.Namespace) -> Settings:
             value = dict(value) if field.name in ("defines", "python_options") else tuple(value)
         if value is not None:
             values[field.name] = value
+    if values.get("columns") == ():
+        args.fail("--columns needs at least one column")
     return Settings(**values)
 
 
@@ -151,7 +153,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_emitter_options(generate)
 
     dump = commands.add_parser("dump", help="print what was read, as JSON")
-    dump.set_defaults(run=_dump)
+    dump.set_defaults(run=_dump, fail=dump.error)
     dump.add_argument("file", metavar="FILE", help="a header or a .cwrap file")
     dump.add_argument(
         "--stage",

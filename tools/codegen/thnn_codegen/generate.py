@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from thnn_codegen import reading
-from thnn_codegen.errors import CodegenError, Diagnostics
+from thnn_codegen.errors import CodegenError, Diagnostics, Position
 from thnn_codegen.model import Declaration, Document, declarations_of
 from thnn_codegen.readers import source
 from thnn_codegen.settings import Settings
@@ -52,6 +52,9 @@ def generate(
         for path, text in zip(inputs, texts, strict=True)
     ]
     _check_unique(documents)
+    for_kernels = entry_points or outputs.keys() - {"python_source", "python_stub"}
+    if for_kernels and not any(d.kernel for d in declarations_of(documents)):
+        raise CodegenError("this output needs kernels: give a header, or its .cwrap text")
     if entry_points:
         from thnn_codegen.emitters.entry_points import emit_entry_points
 
@@ -70,7 +73,10 @@ def generate(
 def _cwrap_text(path: str, settings: Settings, diagnostics: Diagnostics) -> str:
     text = source.load(path)
     if reading.is_header(path):
-        return reading.header_to_cwrap(text, path, settings, diagnostics)
+        text = reading.header_to_cwrap(text, path, settings, diagnostics)
+        if "\n[[\n" not in text:
+            message = "no declarations for these columns; one reads TH_API void MY_(name)(...);"
+            raise CodegenError(message, Position(path))
     return text
 
 

@@ -56,10 +56,21 @@ def by_name(documents: Sequence[Document], emitter: str) -> dict[str, list[Insta
     return {name: sorted(group, key=lambda i: i.column.cuda) for name, group in groups.items()}
 
 
+_SYNONYMS = {
+    "THLongTensor": "THIndexTensor",
+    "THIntTensor": "THIntegerTensor",
+    "THByteTensor": "THBoolTensor",
+    "THIndex_t": "int64_t",
+    "long": "int64_t",
+    "THInteger_t": "int",
+}
+
+
 def neutral_type(c_type: str) -> str:
     """A placeholder type, spelled the same whichever backend's header it came from."""
     c_type = re.sub(r"\bTHCudaTensor\b", "THTensor", c_type)
-    return re.sub(r"\bTHC(?:uda)?(?=[A-Z])", "TH", c_type)
+    c_type = re.sub(r"\bTHC(?:uda)?(?=[A-Z])", "TH", c_type)
+    return re.sub(r"\w+", lambda word: _SYNONYMS.get(word[0], word[0]), c_type)
 
 
 def report_disagreements(documents: Sequence[Document], diagnostics: Diagnostics) -> None:
@@ -88,7 +99,8 @@ def _differences(cpu: Instance, cuda: Instance) -> Iterator[str]:
     for place, pair in enumerate(zip(cpu.passed, cuda.passed, strict=True), 1):
         subject = f"{pair[0].name} is"
         yield from versus(f"parameter {place} is named", *(a.name for a in pair))
-        yield from versus(subject, *(neutral_type(a.generic_type) for a in pair))
+        if neutral_type(pair[0].generic_type) != neutral_type(pair[1].generic_type):
+            yield from versus(subject, *(a.generic_type for a in pair))
         yield from versus(subject, *("optional" if a.nullable else "required" for a in pair))
         if all(type_table.is_tensor(a.type) and a.role is not Role.UNKNOWN for a in pair):
             marks = (uses(replace(a, nullable=False)) or ["only read"] for a in pair)

@@ -160,6 +160,8 @@ def _option(
         raise CodegenError("OPTIONAL_SELF needs '-> self' and the argument self", position)
     if "PLAIN_CALL" in flags and "STORAGE_CALL" in flags:
         raise CodegenError("PLAIN_CALL and STORAGE_CALL exclude each other", position)
+    if "LONG_ARGS" in flags and all(argument.name != "_long_args" for argument in arguments):
+        raise CodegenError("LONG_ARGS needs the argument 'CONSTANT _long_args'", position)
     _check_arguments(arguments)
     callee = Callee.STORAGE if "STORAGE_CALL" in flags else Callee.TENSOR
     return Option(

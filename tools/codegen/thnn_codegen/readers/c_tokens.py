@@ -50,7 +50,9 @@ def tokenize(text: str, path: str) -> Iterator[Token]:
         counted = start
         position = Position(path, line, start - line_start + 1)
         limits.HEADER_TOKENS.check(count, position)
-        if match.lastgroup == "unclosed":
+        if match.lastgroup == "word":
+            limits.NAME_LENGTH.check(len(match[0]), position)
+        elif match.lastgroup == "unclosed":
             raise CodegenError("this comment has no closing */", position)
         if not match[0].isspace():  # a no-break space, pasted from a web page
             yield Token(_KINDS[match.lastgroup or ""], match[0], position)

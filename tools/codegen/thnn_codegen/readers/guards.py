@@ -74,6 +74,7 @@ class _Frame:
     rest: Verdict  # where no branch so far was taken
     rest_text: str
     unknown: set[str] = field(default_factory=set)
+    branches: int = 0
     has_else: bool = False
 
 
@@ -118,6 +119,8 @@ class Guards:
             return
         keyword, text = match[1], match[2].strip()
         self._position = position
+        self._steps += len(COLUMNS)
+        limits.CONDITION_STEPS.check(self._steps, position)
         tested, self._just_tested = self._just_tested, ""
         if keyword in ("if", "ifdef", "ifndef"):
             limits.NESTING.check(len(self._frames) + 1, position)
@@ -140,6 +143,7 @@ class Guards:
     def test(self, condition: str, position: Position) -> Verdict:
         self._position = position
         expression = self._parse(condition)
+        limits.CONDITION_LENGTH.check(len(condition), position)
         values = {column: self._value(expression, column, 0) for column in COLUMNS}
         return Verdict(
             frozenset(column for column, value in values.items() if value),
@@ -165,6 +169,8 @@ class Guards:
         text = " ".join(text.split())
         text = {"": text, "def": f"defined({text})", "ndef": f"!defined({text})"}[form]
         frame = self._frames[-1]
+        frame.branches += 1
+        limits.BRANCHES.check(frame.branches, self._position)
         self._unknown = frame.unknown
         holds = self.test(text, self._position)
         frame.active, frame.rest = frame.rest & holds, frame.rest & ~holds

@@ -161,6 +161,7 @@ def _split_argument(node: Node) -> tuple[str, str]:
 
 
 def _checked(c_type: str, name: str, position: Position) -> tuple[str, str]:
+    limits.NAME_LENGTH.check(max(len(c_type), len(name) * (c_type != CONSTANT)), position)
     if not _TYPE.fullmatch(c_type):
         raise CodegenError(f"{quote(c_type)} is not a C type", position)
     if c_type not in (CONSTANT, REFERENCE) and not _NAME.fullmatch(name):
@@ -193,7 +194,7 @@ def _return(node: Node, arguments: Sequence[Argument]) -> Return:
                 return Return(ReturnKind.ARGUMENTS, arguments=(index,))
         raise CodegenError("'return: self' needs an argument named self", node.position)
     what = "a C type, 'self' or 'argument N' after 'return'"
-    return Return(type=_spelling(node.matching(yaml_keys.C_TYPE, what)[0]))
+    return Return(type=_spelling(node.name(yaml_keys.C_TYPE, what)))
 
 
 def _as_kernel(declaration: Declaration, keys: Keys) -> Declaration:

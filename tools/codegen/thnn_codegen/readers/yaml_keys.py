@@ -41,11 +41,11 @@ def _as_is(node: Node) -> Node:
 
 def function_name(node: Node) -> str:
     """A hand-written function may be named through a macro, as in `THPTensor_(size)`."""
-    return node.matching(rf"{_NAME}(\({_NAME}\))?(<[\w, ]+>)?", "the name of a function")[0]
+    return node.name(rf"{_NAME}(\({_NAME}\))?(<[\w, ]+>)?", "the name of a function")
 
 
 def _c_type(node: Node) -> str:
-    return node.matching(C_TYPE, "a C type")[0]
+    return node.name(C_TYPE, "a C type")
 
 
 def _broadcast(node: Node) -> Broadcast:

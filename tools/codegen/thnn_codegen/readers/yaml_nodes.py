@@ -50,7 +50,12 @@ class Node(NamedTuple):
         return match
 
     def identifier(self) -> str:
-        return self.matching(r"[A-Za-z_]\w*", "an identifier")[0]
+        return self.name(r"[A-Za-z_]\w*", "an identifier")
+
+    def name(self, pattern: str, what: str) -> str:
+        name = self.matching(pattern, what)[0]
+        limits.NAME_LENGTH.check(len(name), self.position)
+        return name
 
     def integer(self) -> int:
         return int(self.matching(r"\d{1,9}", "a whole number")[0])

@@ -1,0 +1,59 @@
+-- THNN for LuaJIT: the kernels, tensors, random state, threads and devices. See docs/lua.md.
+local ffi = require "ffi"
+local binding = require "thnn.binding"
+local core = require "thnn.core"
+local is = require "thnn.parameters"
+local tensor = require "thnn.tensor"
+
+local TH = core.TH
+local THNN = require "thnn.generated"
+
+THNN.getState = binding.getState
+for name, value in pairs(tensor) do
+  if name:match("Tensor$") then -- the constructors, and isTensor
+    THNN[name] = value
+  end
+end
+
+local function integer(value, caller, name, bits, signed)
+  return (is.integer(name, bits, signed).to_c(value, caller))
+end
+
+function THNN.Generator(seed)
+  local generator = TH.THGenerator_new(integer(seed, "Generator", "seed", 64, false))
+  return ffi.gc(core.check(generator), TH.THGenerator_free)
+end
+
+function THNN.getNumThreads()
+  return TH.THGetNumThreads()
+end
+
+function THNN.setNumThreads(count)
+  core.check(TH.THSetNumThreads(integer(count, "setNumThreads", "count", 32, true)))
+end
+
+THNN.cuda = {}
+
+--- The number of devices; when it is 0, the reason too.
+function THNN.cuda.getDeviceCount()
+  local count = TH.THCuda_deviceCount()
+  return count, count == 0 and core.take_error() or nil
+end
+
+--- The 0-based device on which new CUDA tensors are made.
+function THNN.cuda.getDevice()
+  local device = TH.THCuda_getDevice()
+  core.check(device ~= core.CPU)
+  return device
+end
+
+function THNN.cuda.setDevice(device)
+  core.check(TH.THCuda_setDevice(integer(device, "setDevice", "device", 32, true)))
+end
+
+--- Waits for the current device, and raises what its kernels found wrong.
+function THNN.cuda.synchronize()
+  core.check(TH.THCuda_synchronize(THNN.cuda.getDevice()))
+end
+
+return THNN

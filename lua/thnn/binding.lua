@@ -1,0 +1,113 @@
+-- Turns the declarations of a generated module into tables of checked functions.
+local ffi = require "ffi"
+local core = require "thnn.core"
+local tensor = require "thnn.tensor"
+
+local binding = {}
+
+--- What every call passes as the library's state. libTH keeps its own, so it is NULL.
+function binding.getState()
+  return nil
+end
+
+function binding.declarations()
+  local list = {}
+  function list.declare(column, name, symbol, result, ...)
+    list[#list + 1] = { column = column, name = name, symbol = symbol, result = result, ... }
+    return list[#list]
+  end
+  return list
+end
+
+-- A wrapper has fixed parameters, not `...`, so that LuaJIT compiles it into its caller.
+local WRAPPER = [[
+local get_state, take_error = ...
+return function(name, kernel, to_c, from_c)
+  return function(%s...)
+    if select("#", ...) > 0 then
+      error(("%%s: takes %d arguments, got %%d"):format(name, %d + select("#", ...)), 2)
+    end
+    local result = kernel(%s)
+    local message = take_error()
+    if message then
+      error(message, 2)
+    end
+    if from_c then
+      return from_c(result)
+    end
+  end
+end
+]]
+
+local wrapper_makers = {} -- by their source, which depends only on the number of parameters
+
+local function wrap(declaration, kernel)
+  local given, passed, to_c = {}, {}, {}
+  for place, parameter in ipairs(declaration) do
+    if parameter.implicit then
+      passed[place] = "(get_state())"
+    else
+      given[#given + 1] = ("a%d, "):format(place)
+      passed[place] = ("(to_c[%d](a%d, name))"):format(place, place)
+      to_c[place] = parameter.to_c
+    end
+  end
+  local source = WRAPPER:format(table.concat(given), #given, #given, table.concat(passed, ", "))
+  if not wrapper_makers[source] then
+    wrapper_makers[source] = assert(load(source, "=thnn kernel"))(binding.getState, core.take_error)
+  end
+  local from_c = declaration.result and declaration.result.from_c
+  return wrapper_makers[source](declaration.name, kernel, to_c, from_c)
+end
+
+local function bind(library, declaration)
+  local types = {}
+  for place, parameter in ipairs(declaration) do
+    types[place] = parameter.ctype
+  end
+  local result = declaration.result and declaration.result.ctype or "void"
+  ffi.cdef(("%s %s(%s);"):format(result, declaration.symbol, table.concat(types, ", ")))
+  local found, kernel = pcall(function()
+    return library[declaration.symbol]
+  end)
+  return found and wrap(declaration, kernel) or nil
+end
+
+--- Binds a module's kernels, and lets `x.<name>.Kernel(...)` dispatch on the tensor x.
+--
+-- The result has `kernels` (by type name, then kernel name), `missing` (the symbols that the
+-- libraries lack) and `unavailable` (by type name, why a type has no kernels).
+function binding.load(declarations, name, cuda_name)
+  local module = { kernels = {}, missing = {}, unavailable = {} }
+  local libraries = {}
+  for _, declaration in ipairs(declarations) do
+    local class = tensor.classes[declaration.column]
+    local wanted = class.cuda_class and cuda_name or name
+    libraries[wanted] = libraries[wanted] or { pcall(core.open, wanted) }
+    local opened, library = unpack(libraries[wanted])
+    if not opened and not class.cuda_class then
+      error(library, 0)
+    end
+    local kernel = opened and bind(library, declaration)
+    if kernel then
+      local kernels = module.kernels[class.type_name] or {}
+      kernels[declaration.name], kernels[declaration.alias or declaration.name] = kernel, kernel
+      module.kernels[class.type_name] = kernels
+    elseif opened then
+      module.missing[#module.missing + 1] = declaration.symbol
+    end
+    module.unavailable[class.type_name] = opened and ("lib%s.so has none"):format(wanted) or library
+  end
+  for type_name, kernels in pairs(module.kernels) do
+    module.unavailable[type_name] = nil
+    local class = tensor.classes[type_name]
+    class[name] = class[name] or kernels
+  end
+  if #module.missing > 0 then
+    local message = "%s: left out, since the library lacks them: %s\n"
+    io.stderr:write(message:format(name, table.concat(module.missing, ", ")))
+  end
+  return module
+end
+
+return binding

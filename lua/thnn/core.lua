@@ -1,0 +1,108 @@
+-- libTH through the FFI: its declarations, its errors, and how libraries are found.
+local ffi = require "ffi"
+
+ffi.cdef [[
+typedef struct THHalf { uint16_t bits; } THHalf;
+typedef struct THGenerator THGenerator;
+typedef struct THTensor {
+  void* data;
+  void* storage;
+  const void* lender;
+  int32_t dtype, device, flags, ndim;
+  int64_t size[16], stride[16];
+} THTensor;
+
+const char* THGetLastError(void);
+void THClearLastError(void);
+int THDtype_size(int dtype);
+
+THTensor* THTensor_new(int dtype, int device);
+THTensor* THTensor_newWithSize(int dtype, int device, int ndim, const int64_t* size);
+THTensor* THTensor_newView(THTensor* source);
+void THTensor_free(THTensor* tensor);
+int64_t THTensor_numel(const THTensor* tensor);
+bool THTensor_isContiguous(const THTensor* tensor);
+bool THTensor_resize(THTensor* tensor, int ndim, const int64_t* size);
+bool THTensor_copy(THTensor* destination, const THTensor* source);
+
+int THGetNumThreads(void);
+bool THSetNumThreads(int count);
+
+THGenerator* THGenerator_new(uint64_t seed);
+void THGenerator_free(THGenerator* generator);
+
+int THCuda_deviceCount(void);
+int THCuda_getDevice(void);
+bool THCuda_setDevice(int device);
+bool THCuda_synchronize(int device);
+]]
+
+local core = { CPU = -1, MAX_DIMS = 16 }
+
+-- LuaJIT unloads a library when its handle is collected, even if finalizers still need it.
+local keep_loaded = {}
+
+--- Loads lib<name>.so from package.cpath, or else wherever the dynamic loader finds it.
+function core.open(name)
+  local file = "lib" .. name
+  local library = ffi.load(package.searchpath(file, package.cpath, "") or file .. ".so")
+  keep_loaded[#keep_loaded + 1] = library
+  return library
+end
+
+local TH = core.open("TH")
+core.TH = TH
+
+--- The calling thread's error, which is then forgotten; or nil.
+function core.take_error()
+  local pointer = TH.THGetLastError()
+  if pointer == nil then
+    return nil
+  end
+  local message = ffi.string(pointer)
+  TH.THClearLastError()
+  return message
+end
+
+--- Passes on the result of a C function that fails by returning NULL or false.
+function core.check(result)
+  if result == nil or result == false then
+    error(core.take_error(), 0)
+  end
+  return result
+end
+
+local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
+
+--- Whether a number or a 64-bit cdata is whole and fits the integer type.
+function core.fits(value, bits, signed)
+  if type(value) == "number" then
+    local limit = 2 ^ (signed and bits - 1 or bits)
+    return value == math.floor(value) and value < limit and value >= (signed and -limit or 0)
+  end
+  if not (ffi.istype(int64, value) or ffi.istype(uint64, value)) then
+    return false
+  end
+  if bits < 64 then
+    return core.fits(tonumber(value), bits, signed)
+  end
+  return signed == ffi.istype(int64, value) or ffi.cast(int64, value) >= 0
+end
+
+--- A Lua number, unless that would round a 64-bit integer.
+function core.to_number(value)
+  local number = tonumber(value)
+  return (type(value) == "number" or math.abs(number) < 2 ^ 53) and number or value
+end
+
+--- A value in a few words, for messages.
+function core.describe(value)
+  local kind = type(value)
+  if kind == "table" then
+    local metatable = getmetatable(value)
+    return type(metatable) == "table" and rawget(metatable, "type_name") or "a table"
+  end
+  return (kind == "string" or kind == "function") and "a " .. kind or tostring(value)
+end
+
+return core
