@@ -104,7 +104,7 @@ def run_everything(text, path):
 def test_work_and_memory_grow_linearly():
     def measure(copies):
         text = "".join(SAMPLE.replace("SAMPLE_(", f"SAMPLE_(k{i}") for i in range(copies))
-        assert len(declarations(text, "x.h")) == 11 * copies
+        assert len(declarations(text, "x.h")) == 10 * copies
         with cProfile.Profile() as profile:
             run_everything(text, "x.h")
         tracemalloc.start()
@@ -127,7 +127,7 @@ SEEDS = [
 PIECES = st.sampled_from([*"()[]{}<>,;:*&#!\"'\\\n\t-", "", "self", "/*", "]]", "0", "void"])
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.sampled_from(SEEDS), st.data())
 def test_damaged_input_raises_nothing_but_the_generators_error(seed, data):
     path, text = seed

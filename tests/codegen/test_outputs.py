@@ -7,6 +7,7 @@ After a deliberate change of output, rewrite the files in golden/ with
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -239,7 +240,9 @@ def test_any_comment_survives_the_cwrap_text(text):
 
 @given(st.text(st.sampled_from("\"'\\?/*\n é😀a0")))
 def test_literals_mean_their_text(text):
-    assert ast.literal_eval("b" + escaping.c_string(text).replace("\\?", "\\077")) == text.encode()
+    # Python's bytes have the same escapes as C, but for the question mark's.
+    literal = re.sub(r"\\(.)", lambda m: "?" if m[1] == "?" else m[0], escaping.c_string(text))
+    assert ast.literal_eval("b" + literal) == text.encode()
     assert "??" not in escaping.c_string(text)
     lines = [line.rstrip() for line in text.split("\n")]
     assert ast.literal_eval(escaping.python_docstring(text)).split("\n") == lines

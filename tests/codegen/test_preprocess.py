@@ -96,7 +96,7 @@ def test_sparse_marks_are_sought_in_every_block():
 
 
 def test_false_flags_are_false():
-    text = "name: f\nonly_register: False\nvariants: function\narguments: [{arg: THTensor* r, output: False}]"
+    text = "name: f\nonly_register: False\narguments: [{arg: THTensor* r, output: False}]"
     assert [(o.api_name, o.arguments[0].allocate) for o in options(text)] == [("f", False)]
 
 

@@ -54,7 +54,9 @@ TH_API void SAMPLE_(twice)(
     THTensor *output,  // [OUT] [SHAPE ...]
     bool inplace);
 
-#endif
+#else
 
 // A new tensor of `count` copies of `value`.
 TH_API THTensor *SAMPLE_(repeat)(real value, long count);
+
+#endif

@@ -94,7 +94,7 @@ def python_docstring(text: str) -> str:
 
 
 # A code span, or a character that Markdown would act on. `_` inside a word is harmless.
-_MARKDOWN = re.compile(r"(`[^`\n]+`(?!`))|[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])")
+_MARKDOWN = re.compile(r"((?<!`)`[^`\n]+`(?!`))|[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])")
 _MARKDOWN_LINE_START = re.compile(r"^( *\d*)([-+=]|(?<=\d)[.)](?= |$))", re.MULTILINE)
 
 

@@ -116,7 +116,9 @@ class _HeaderReader:
         )
 
     def _comment(self, token: Token) -> None:
-        _, found = marks.split_marks(token.text, ["FAMILY"], token.position, self._diagnostics)
+        text = comment_text(token)
+        opening = text.partition("]")[0] + "]" if text.startswith("[") and "]" in text else ""
+        _, found = marks.split_marks(opening, ["FAMILY"], token.position, self._diagnostics)
         if found:
             self._family = check_family(found[-1].detail, token.position)
         else:
@@ -276,6 +278,7 @@ class _HeaderReader:
                 else:
                     continue
                 above = (comment.last_line, at.column)
+                self._comment_ending.pop(comment.last_line, None)  # not the next function's
                 yield comment, owners
             line += 1
 

@@ -194,5 +194,6 @@ def read_keys(node: Node, readers: Readers, diagnostics: Diagnostics, name: str)
         try:
             values[key] = readers[key](value)
         except CodegenError as error:
-            raise CodegenError(f"{key}: {error.message}", error.position) from None
+            prefix = f"{key}: " if error.message.startswith("expected") else ""
+            raise CodegenError(prefix + error.message, error.position) from None
     return values
