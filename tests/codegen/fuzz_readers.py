@@ -12,7 +12,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["thnn_codegen"]):
-    from thnn_codegen import dump, overloads
+    from thnn_codegen import dump, overloads, python
     from thnn_codegen.emitters import cpp_api, entry_points, lua, reference
     from thnn_codegen.errors import CodegenError, Diagnostics
     from thnn_codegen.reading import read_text
@@ -30,6 +30,8 @@ EMITTERS = (
     cpp_api.emit_source,
     lua.emit_module,
     reference.emit_reference,
+    python.emit_extension,
+    python.emit_stub,
 )
 
 

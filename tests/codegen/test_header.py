@@ -118,7 +118,9 @@ def test_what_is_not_a_prototype_is_skipped():
     static inline int helper(int x) { if (x) { return '}'; } return ";"[0]; }
     TH_API int THNN_(counter);
     TH_API void (*THHandler)(const char *);
+    #define
     DECLARE(y)
+    typedef int lacks_its_semicolon
     TH_API void THNN_(kept)(void);
     #ifdef __cplusplus
     }
@@ -296,6 +298,7 @@ def test_what_is_passed_over_is_reported(text, expected):
         ("#endif", "1:1", "#endif without #if"),
         ("#if A\n#else\n#else\n#endif", "3:1", "#else after #else"),
         ("// [FAMILY a b]", "1:1", "a family needs"),
+        ("\x1b[32m// green", "1:1", "control character"),
         ("a\0b", "1:2", "NUL"),
     ],
 )

@@ -50,6 +50,24 @@ TOO_MUCH = {
     "options": ("x.cwrap", block("f\n" + "f -> long\n" * 257), limits.OPTIONS),
     "inherited arguments": ("x.cwrap", block(WIDE) * 7, limits.FILE_ARGUMENTS),
     "blocks": ("x.cwrap", block("f\nf -> long") * 20_001, limits.BLOCKS),
+    "shared comment": (
+        "x.h",
+        f"TH_API void A_(f)({'int,' * 99} int); //" + "a" * 50_000,
+        limits.DOCUMENTATION,
+    ),
+    "comments": ("x.h", "/**/" * 300, limits.LINE_COMMENTS),
+    "long alias": (
+        "x.cwrap",
+        block(f"name: &a {'f' * 10_000}\ntypes: [{'*a,' * 200}]"),
+        limits.YAML_BLOCK_NODES,
+    ),
+    "expression": (
+        "x.cwrap",
+        block(f"f\nf -> long\n- long {'a' * 99}\n- EXPRESSION {'{0}' * 99}"),
+        limits.EXPRESSION_LENGTH,
+    ),
+    "defaults of many blocks": ("x.cwrap", defaults(10) * 100, limits.OVERLOAD_VALUES),
+    "one name": ("x.cwrap", block("name: f") * 1_025, limits.OVERLOADS),
     "defaults": ("x.cwrap", defaults(100), limits.OVERLOADS),
 }
 

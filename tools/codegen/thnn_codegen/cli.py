@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     diagnostics = Diagnostics(strict=args.strict)
     failure = None
-    # The model has no cycles, and scanning it as it grows takes a third of the run.
+    # The model has no cycles, so scanning it as it grows would be wasted work.
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -72,7 +72,7 @@ def _return(returns: Return) -> dict[str, Any]:
 
 def expanded(declarations: tuple[Declaration, ...], diagnostics: Diagnostics) -> list[Any]:
     """YAML blocks after preprocessing; arrow blocks with an option for each of their forms."""
-    overloads.exposed(d for d in declarations if d.syntax is Syntax.ARROW)  # checks the limits
+    overloads.check_expansion(d for d in declarations if d.syntax is Syntax.ARROW)
     entries = []
     for declaration in declarations:
         if declaration.syntax is Syntax.ARROW:

@@ -81,20 +81,30 @@ class Exposed:
 
 def exposed(declarations: Iterable[Declaration]) -> list[Exposed]:
     """Every method and function of the hand-written blocks; those that share a name are merged."""
+    blocks = [declaration for declaration in declarations if not declaration.kernel]
+    check_expansion(blocks)
     groups: dict[tuple[str, Variant], list[Overload]] = {}
-    size = 0
-    for declaration in declarations:
-        if declaration.kernel:
-            continue
+    for declaration in blocks:
         for variant in Variant:
             for overload in overloads_of(declaration, variant):
-                size += 1 + len(overload.values)
-                limits.OVERLOAD_VALUES.check(size, declaration.position, declaration.name)
-                groups.setdefault((overload.option.api_name, variant), []).append(overload)
+                group = groups.setdefault((overload.option.api_name, variant), [])
+                group.append(overload)
+                limits.OVERLOADS.check(len(group), declaration.position, declaration.name)
     return [
         Exposed(name, variant, _doc(overloads), tuple(_link_twins(sorted(overloads, key=_rank))))
         for (name, variant), overloads in groups.items()
     ]
+
+
+def check_expansion(declarations: Iterable[Declaration]) -> None:
+    """Refuses blocks whose defaults would multiply past the limits, before any is expanded."""
+    size = 0
+    for declaration in declarations:
+        counts = [(2 ** len(_defaulted(option)), option) for option in declaration.options]
+        size += sum(count * (1 + len(option.arguments)) for count, option in counts)
+        where = (declaration.position, declaration.name)
+        limits.OVERLOADS.check(sum(count for count, _ in counts), *where)
+        limits.OVERLOAD_VALUES.check(size, *where)
 
 
 def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
@@ -105,8 +115,7 @@ def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
         if variant in option.variants
         for specific in _per_backend(option)
     ]
-    count = sum(2 ** len(_defaulted(option)) for option in options)
-    limits.OVERLOADS.check(count, declaration.position, declaration.name)
+    check_expansion([declaration])
     arrow = declaration.syntax is Syntax.ARROW
     forms = _arrow_forms(options, variant) if arrow else _yaml_forms(options, variant)
     candidates = (
@@ -281,6 +290,7 @@ def _rank(overload: Overload) -> tuple[bool, int]:
 
 def _link_twins(overloads: Sequence[Overload]) -> list[Overload]:
     signatures = [_signature(overload, preprocess.shape_of) for overload in overloads]
+    pairs = [frozenset(overload.pairs) for overload in overloads]
     indexes: dict[tuple[str, ...], list[int]] = {}
     for index, signature in enumerate(signatures):
         indexes.setdefault(signature, []).append(index)
@@ -295,7 +305,7 @@ def _link_twins(overloads: Sequence[Overload]) -> list[Overload]:
                 for twin in indexes.get(
                     (*signature[:place], "Tensor", *signature[place + 1 :]), ()
                 ):
-                    if set(overloads[twin].pairs) & set(overload.pairs):
+                    if not pairs[twin].isdisjoint(pairs[target]):
                         found.setdefault(twin, (overloads[twin].parameters[place].index, target))
         return found
 

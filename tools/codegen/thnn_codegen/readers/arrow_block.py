@@ -199,9 +199,12 @@ def _check_arguments(arguments: Sequence[Argument]) -> None:
     for argument in arguments:
         if argument.type != EXPRESSION:
             continue
+        length = len(argument.name)
         for index in re.findall(r"\{([0-9]+)\}", argument.name):
             if len(index) > 9 or int(index) >= len(arguments):
                 message = f"there is no argument {index[:20]}: the call has {len(arguments)}"
                 raise CodegenError(f"{message}, counted from 0", argument.position)
             if arguments[int(index)].type == EXPRESSION:
                 raise CodegenError(f"argument {index} is itself an expression", argument.position)
+            length += len(arguments[int(index)].name)
+            limits.EXPRESSION_LENGTH.check(length, argument.position)

@@ -69,7 +69,7 @@ def read_parameter(part: Sequence[Token]) -> tuple[str, Token | None]:
         raise CodegenError(f"expected a parameter before '{part[0].text}'", part[0].position)
     if texts == ["..."]:
         return "...", None
-    if "(" in texts and texts[texts.index("(") + 1] == "*":
+    if "(" in texts and texts[texts.index("(") + 1 :][:1] == ["*"]:
         return _read_function_pointer(tokens, texts.index("("))
     stars = ""
     if "[" in texts:

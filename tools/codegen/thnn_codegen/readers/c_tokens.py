@@ -54,6 +54,8 @@ def tokenize(text: str, path: str) -> Iterator[Token]:
             limits.NAME_LENGTH.check(len(match[0]), position)
         elif match.lastgroup == "unclosed":
             raise CodegenError("this comment has no closing */", position)
+        if match.lastgroup == "other" and match[0] < " " and not match[0].isspace():
+            raise CodegenError(f"a stray control character, {match[0]!a}", position)
         if not match[0].isspace():  # a no-break space, pasted from a web page
             yield Token(_KINDS[match.lastgroup or ""], match[0], position)
 

@@ -131,7 +131,7 @@ class Guards:
             self._continue(keyword, text)
         elif keyword in ("define", "undef") and (parts := _DEFINITION.match(text)):
             name, body = parts.groups()
-            if keyword == "define" and name == tested and self._take_boilerplate(name):
+            if keyword == "define" and tested and name == tested and self._take_boilerplate(name):
                 return
             value = _OPAQUE if body.startswith("(") or len(body) > 256 else self._parse(body)
             self._define(name, value if keyword == "define" else None)
@@ -143,7 +143,8 @@ class Guards:
     def test(self, condition: str, position: Position) -> Verdict:
         self._position = position
         expression = self._parse(condition)
-        limits.CONDITION_LENGTH.check(len(condition), position)
+        around = sum(len(frame.rest_text) for frame in self._frames)
+        limits.CONDITION_LENGTH.check(around + len(condition), position)
         values = {column: self._value(expression, column, 0) for column in COLUMNS}
         return Verdict(
             frozenset(column for column, value in values.items() if value),
@@ -216,7 +217,8 @@ class Guards:
             return _ONE if COLUMNS[column].cuda == name.startswith("THC") else None
         if name == "__cplusplus" or (name == "CUDA_HALF_TENSOR" and self._closed):
             return _ONE
-        self._unknown.add(name)
+        if len(self._unknown) < 4:  # enough for a message
+            self._unknown.add(name)
         return None if self._closed else _OPAQUE
 
     def _value(self, expression: Expression, column: str, depth: int) -> int | None:

@@ -60,6 +60,7 @@ class _HeaderReader:
         self._diagnostics = diagnostics
         self._guards = guards
         self._family = ""
+        self._documented = 0  # characters, counted for each parameter that shares them
         self._comments: dict[int, list[Token]] = defaultdict(list)  # by first line
         self._comment_ending: dict[int, Token] = {}  # by last line
         self._last_code: dict[int, Token] = {}  # the last token of each line that has code
@@ -90,7 +91,8 @@ class _HeaderReader:
                 elif braces:
                     pass
                 elif token.text == ";":
-                    yield self._statement(pending, token)
+                    if exported or len(pending) > 4:  # anything shorter cannot be a prototype
+                        yield self._statement(pending, token)
                     pending, exported = [], False
                 else:
                     pending.append(token)
@@ -124,17 +126,25 @@ class _HeaderReader:
         else:
             self._comments[token.position.line].append(token)
             self._comment_ending[token.last_line] = token
+            limits.LINE_COMMENTS.check(len(self._comments[token.position.line]), token.position)
+
+    def _prose(self, comment: Token, copies: int = 1) -> str:
+        self._documented += len(comment.text) * copies
+        limits.DOCUMENTATION.check(self._documented, comment.position)
+        return comment_text(comment)
 
     def prototype(self, statement: _Statement) -> Prototype | None:
         tokens = c_declarators.without_attributes(statement.tokens)
         start = next((i for i, token in enumerate(tokens) if _is_export_macro(token)), None)
         texts = [token.text for token in tokens]
-        if "typedef" in texts[:1] or "static" in texts[:1]:
-            return None
+        local = bool(texts) and texts[0] in ("typedef", "static")
         if start is None:
-            self._check_unexported(tokens)
+            if not local:
+                self._check_unexported(tokens)
             return None
         export = tokens[start]
+        if local and export.position.line == tokens[0].position.line:
+            return None
         if "(" not in texts[start:]:
             if statement.end is None:
                 raise CodegenError("the file ends inside this declaration", export.position)
@@ -214,7 +224,7 @@ class _HeaderReader:
             line = comment.position.line - 1
         if not block:
             return "", False
-        text = "\n".join(comment_text(comment) for comment in reversed(block))
+        text = "\n".join(self._prose(comment) for comment in reversed(block))
         prose, found = marks.split_marks(
             text, ["ELEMENTWISE"], block[-1].position, self._diagnostics, name
         )
@@ -231,8 +241,9 @@ class _HeaderReader:
         remarks, elementwise = [], False
         for comment, owners in self._attribute_comments(parts, arguments, export, end):
             wanted = (*marks.PARAMETER_MARKS, "ELEMENTWISE")
+            text = self._prose(comment, max(len(owners), 1))
             prose, found = marks.split_marks(
-                comment_text(comment), wanted, comment.position, self._diagnostics, name
+                text, wanted, comment.position, self._diagnostics, name
             )
             for mark in found:
                 takers = [i for i in owners if marks.takes(arguments[i], mark)]

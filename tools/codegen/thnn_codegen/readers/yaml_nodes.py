@@ -145,10 +145,12 @@ class _Composer:
             return self._alias(event.anchor or "", position)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise CodegenError(f"the YAML tag {quote(event.tag)} is not supported", position)
-        self._size += 1
         if type(event) is yaml.ScalarEvent:
-            node = Node(event.value, position, not event.style and not event.tag)
+            size = 1 + len(event.value) // 64
+            node = Node(event.value, position, not event.style and not event.tag, size)
+            self._size += size
         else:
+            self._size += 1
             limits.NESTING.check(depth, position)
             before = self._size
             children = []
