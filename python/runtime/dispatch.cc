@@ -72,6 +72,7 @@ bool Dispatch::bind(const Overload& overload, Misfit* misfit) {
   bool fits = true;
   if (count > overload.positional_count && !overload.long_args) {
     const int receivers = self_.function->method;
+    if (misfit) misfit->cost += kListCost * static_cast<int>(count - overload.positional_count - 1);
     fits = note_problem(misfit, [&] {
       return "takes " + std::to_string(overload.positional_count - receivers) +
              " positional arguments, not " + std::to_string(count - receivers);

@@ -22,6 +22,11 @@ void Dispatch::note_argument(Misfit& misfit, const Operand& operand, Match match
   misfit.match = match;
   misfit.wanted = std::move(wanted);
   misfit.given = match == Match::kOutOfRange ? number_text(culprit) : describe(culprit);
+  const bool is_list = operand.type == Type::kTensors || operand.type == Type::kIntegers;
+  if (is_list && match == Match::kWrongType && operands_.culprit_is_item) {
+    misfit.given.insert(0, "one that holds ");
+  }
+  if (operand.type == Type::kIntegers && match == Match::kOutOfRange) misfit.wanted = "int64";
 }
 
 std::string Dispatch::columns_text(const Overload& overload, bool cuda) const {

@@ -43,6 +43,7 @@ class Operands {
 
   // The part of the last failed argument that did not convert, such as an item of a list.
   PyObject* culprit = nullptr;
+  bool culprit_is_item = false;
   Loans loans;
 
  private:

@@ -151,7 +151,8 @@ std::string tensor_type_text(int dtype, bool cuda) {
 
 std::string tensor_types_text(unsigned dtypes, bool cuda) {
   if (dtypes == 0) return cuda ? "a CPU tensor" : "a CUDA tensor";
-  std::string text = "a ";
+  const int first = __builtin_ctz(dtypes);
+  std::string text = first >= TH_CHAR && first <= TH_LONG ? "an " : "a ";
   for (int dtype = 0; dtypes >> dtype; ++dtype) {
     if (!(dtypes >> dtype & 1)) continue;
     const int remaining = __builtin_popcount(dtypes >> dtype) - 1;
