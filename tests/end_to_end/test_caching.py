@@ -45,6 +45,7 @@ def test_a_second_checkout_builds_wholly_from_the_cache(second):
 
 
 def test_two_checkouts_build_the_same_bytes(first, second):
+    first.bazel("build", *LIBRARIES)
     second.bazel("build", "--disk_cache=", *LIBRARIES)
     for name in LIBRARIES:
         built = (second.folder / "bazel-bin" / name).read_bytes()

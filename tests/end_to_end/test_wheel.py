@@ -86,8 +86,7 @@ def test_it_loads_only_its_own_libraries(programs, package):
 
 @pytest.mark.usefixtures("package")
 def test_the_stubs_match_the_modules(programs, tmp_path):
-    modules = ["thnn._runtime", "thnn._THNN", "thnn.ops"]
-    run(programs / "python", "-m", "mypy.stubtest", *modules, cwd=tmp_path)
+    run(programs / "python", "-m", "mypy.stubtest", "thnn", cwd=tmp_path)
 
 
 @pytest.mark.usefixtures("package")

@@ -37,13 +37,14 @@ def thnn_cc_test(name, copts = [], **kwargs):
 def thnn_shared_library(name, library, contents, deps = [], linkopts = [], **kwargs):
     """A shared library with no undefined symbols, and a cc_library that links it dynamically.
 
-    Bazel's own run paths find the library in runfiles. In a wheel, the libraries share one folder.
+    Its run path includes its own folder, which all the libraries share in a wheel.
 
     Args:
       name: the cc_library to depend on.
       library: the file and its soname, such as "libTH.so"; also a target.
       contents: thnn_cc_library targets whose code goes into the file.
-      deps: what users get too: headers and other shared libraries.
+      deps: what users get too: headers, and every shared library that `contents` links. Bazel's
+        run paths only reach a library that the program or extension links itself.
       linkopts: more options for linking the file.
       **kwargs: attributes common to all rules, such as `visibility`.
     """

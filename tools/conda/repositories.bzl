@@ -15,6 +15,7 @@ _ADAPTERS = {
     "pybind11_bazel": {},
     "rules_cc": {},
     "rules_cuda": {},
+    "rules_license": {},
     "rules_python": {"bin/python3": "bin/python3", "include": "include/{python}"},
 }
 

@@ -1,13 +1,18 @@
 """CUDA targets with this project's flags. Without --config=cuda they are skipped."""
 
-load("@rules_cuda//cuda:defs.bzl", "cuda_library", _requires_cuda = "requires_cuda")
+load("@rules_cuda//cuda:defs.bzl", "cuda_library")
 load("//tools/cc:defs.bzl", "COPTS")
 
-requires_cuda = _requires_cuda
+_IS_ENABLED = Label(":is_enabled")
+_INCOMPATIBLE = Label("@platforms//:incompatible")
 
 def if_cuda(then, otherwise = []):
     """Selects `then` under --config=cuda."""
-    return select({Label("@rules_cuda//cuda:is_enabled"): then, "//conditions:default": otherwise})
+    return select({_IS_ENABLED: then, "//conditions:default": otherwise})
+
+def requires_cuda():
+    """The `target_compatible_with` of a target that needs --config=cuda."""
+    return if_cuda([], [_INCOMPATIBLE])
 
 def thnn_cuda_library(name, copts = [], host_copts = [], **kwargs):
     """A cuda_library that is linked whole into whatever depends on it."""

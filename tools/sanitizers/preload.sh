@@ -15,6 +15,8 @@ preload=
 if [[ $(head -c2 "$(type -P "$1")") == '#!' ]]; then
   preload="$("${CC:-gcc}" -print-file-name="lib$sanitizer.so") libstdc++.so.6"
   export ASAN_OPTIONS=detect_leaks=0:$ASAN_OPTIONS PYTHONMALLOC=malloc
+  # A report ends the process, and would be lost in pytest's capture of the file descriptors.
+  export PYTEST_ADDOPTS="--capture=sys ${PYTEST_ADDOPTS:-}"
 fi
 
 # GCC's runtimes before version 14 can collide with a fully randomised address space.

@@ -1,6 +1,7 @@
 """From a header and its templates to a Python module and libraries."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//lua:defs.bzl", "lua_library")
 load("//tools/cc:defs.bzl", "thnn_cc_library", "thnn_shared_library")
 load("//tools/cuda:defs.bzl", "if_cuda", "requires_cuda", "thnn_cuda_library")
 load(":cwrap_codegen.bzl", "cwrap_codegen")
@@ -62,7 +63,7 @@ def kernel_extension(
     - `:x`, a py_library with the module `x` and `x.pyi`;
     - `:x_c`, a cc_library with `x_c.h` that links `libx.so`;
     - `:x_cc`, a cc_library with the generic C++ API in `x_cc.h`;
-    - `:x_lua`, the LuaJIT module `x.lua` with the library.
+    - `:x_lua`, a lua_library with the LuaJIT module `x`.
 
     Args:
       name: the module's name, or its path in this package, such as "package/_kernels".
@@ -75,7 +76,7 @@ def kernel_extension(
       deps: C++ libraries that `srcs` need.
       copts: more options for the C++ compiler.
       cuda_copts: more options for nvcc.
-      imports: as in py_library.
+      imports: as in py_library, for the Lua module too.
       **kwargs: attributes common to all rules, such as `visibility`.
     """
     folder, slash, stem = name.rpartition("/")
@@ -133,7 +134,7 @@ def kernel_extension(
         name = name + "_c",
         contents = [name + ".cpu"] + if_cuda([name + ".cuda"] if cuda_types else []),
         library = library,
-        deps = [name + ".prototypes"],
+        deps = [name + ".prototypes"] + if_cuda([_CUDA_EXECUTOR] if cuda_types else []),
         **kwargs
     )
 
@@ -173,5 +174,21 @@ def kernel_extension(
         srcs = [name + "_cc.cc"],
         hdrs = [name + "_cc.h"],
         deps = [name + "_c"],
+        **kwargs
+    )
+
+    cwrap_codegen(
+        name = name + ".ffi",
+        srcs = [cwrap],
+        lua_module = name + ".lua",
+        options = libraries,
+        **kwargs
+    )
+    lua_library(
+        name = name + "_lua",
+        srcs = [name + ".lua"],
+        imports = imports,
+        libraries = [library],
+        deps = [Label("//lua:runtime")],
         **kwargs
     )

@@ -5,13 +5,6 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load(":flags.bzl", "FlagInfo")
 
-def requires_cuda():
-    """Returns a `target_compatible_with` that skips a target unless CUDA is enabled."""
-    return select({
-        Label(":is_enabled"): [],
-        "//conditions:default": ["@platforms//:incompatible"],
-    })
-
 def _gencode(archs):
     """Turns rules_cuda's syntax, such as "sm_80;compute_90:sm_90,compute_90", into nvcc's."""
     options = []

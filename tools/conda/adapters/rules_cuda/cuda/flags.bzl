@@ -5,5 +5,4 @@ FlagInfo = provider("A build setting's value.", fields = ["value"])
 def _flag_impl(ctx):
     return [FlagInfo(value = ctx.build_setting_value)]
 
-bool_flag = rule(implementation = _flag_impl, build_setting = config.bool(flag = True))
 string_flag = rule(implementation = _flag_impl, build_setting = config.string(flag = True))

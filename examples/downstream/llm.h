@@ -1,0 +1,25 @@
+// The kernels, declared once for every element type. Only the generator reads this file.
+// clang-format off
+
+// Divides each row by its root mean square, then multiplies it by `weight`.
+LLM_API void LLM_(rms_norm)(
+    THTensor* input,   // [SHAPE ..., n]
+    THTensor* weight,  // [SHAPE n]
+    THTensor* output,  // [OUT] [SHAPE ..., n]
+    THTensor* scale,   // [OUT] [SAVED] [SHAPE ...] one over each row's root mean square
+    double epsilon);   // added to the mean square
+
+// The gradients of rms_norm.
+LLM_API void LLM_(rms_norm_backward)(
+    THTensor* input,         // [SHAPE ..., n]
+    THTensor* weight,        // [SHAPE n]
+    THTensor* scale,         // [SAVED] [SHAPE ...]
+    THTensor* grad_output,   // [SHAPE ..., n]
+    THTensor* grad_input,    // [OUT] [SHAPE ..., n]
+    THTensor* grad_weight);  // [OUT] [SHAPE n]
+
+// Rotary position embedding: turns each pair of neighbouring features by its own angle.
+LLM_API void LLM_(rotary)(
+    THTensor* input,    // [SHAPE ..., length, 2 * pairs]
+    THTensor* angles,   // [SHAPE length, pairs] in radians
+    THTensor* output);  // [OUT] [SHAPE ..., length, 2 * pairs]
