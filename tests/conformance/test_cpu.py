@@ -22,7 +22,4 @@ def threads(request):
 )
 @pytest.mark.parametrize("case", CASES)
 def test_recorded_case(case, dtype, strided, threads):
-    backend = thnn.type2backend[np.dtype(dtype)]
-    if not hasattr(backend, CASES[case]["calls"][0]["fn"]):
-        pytest.skip("not implemented")
-    replay(case, backend, dtype, strided=strided)
+    replay(case, thnn.type2backend[np.dtype(dtype)], dtype, strided=strided)

@@ -1,0 +1,92 @@
+"""What only a real GPU can show: sharing memory and streams with other libraries, and graphs."""
+
+import numpy as np
+import pytest
+
+import thnn
+
+pytestmark = pytest.mark.usefixtures("device")
+VALUES = np.linspace(-2, 2, 4096, dtype=np.float32).reshape(64, 64)
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+def delay(torch):
+    """Keeps the current stream busy, so that work on a wrong stream would overtake it."""
+    torch.cuda._sleep(200_000_000)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_torch_shares_memory_both_ways(torch, dtype):
+    own = thnn.tensor(VALUES.astype(dtype)).cuda()
+    theirs = torch.from_dlpack(own)
+    thnn.from_dlpack(theirs).mul_(2)
+    np.testing.assert_array_equal(theirs.cpu().numpy(), 2 * VALUES.astype(dtype))
+    np.testing.assert_array_equal(own.cpu(), 2 * VALUES.astype(dtype))
+
+
+def test_a_call_on_torch_tensors_runs_on_their_current_stream(torch):
+    x = torch.zeros(64, 64, device="cuda")
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        delay(torch)
+        x.fill_(-3)
+        assert thnn.ops.Abs_updateOutput(x).eq(3).all()
+
+
+def test_a_call_does_not_wait_for_the_device(torch):
+    x, target = torch.randn(64, 64, device="cuda"), torch.zeros(64, dtype=int, device="cuda")
+
+    def step():
+        scores = thnn.ops.LogSoftMax_updateOutput(thnn.ops.Linear_updateOutput(x, x))
+        thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+
+    step()
+    delay(torch)
+    step()
+    assert not torch.cuda.current_stream().query()
+
+
+def test_cupy_shares_memory_and_its_stream():
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        result = thnn.ops.Abs_updateOutput(cupy.asarray(VALUES) * 2)
+        assert isinstance(result, cupy.ndarray)
+        np.testing.assert_array_equal(result.get(), np.abs(2 * VALUES))
+        np.testing.assert_array_equal(cupy.from_dlpack(thnn.tensor(VALUES).cuda()).get(), VALUES)
+
+
+def test_jax_shares_memory_both_ways():
+    jnp = pytest.importorskip("jax.numpy")
+    result = thnn.ops.Abs_updateOutput(jnp.asarray(VALUES) * 2)
+    np.testing.assert_array_equal(np.asarray(jnp.from_dlpack(result)), np.abs(2 * VALUES))
+
+
+def test_calls_can_be_captured_in_a_graph(torch):
+    x, weight = torch.randn(8, 3, 9, 9, device="cuda"), torch.randn(5, 3, 9, 9, device="cuda")
+    target = torch.zeros(8, dtype=int, device="cuda")
+
+    def loss():
+        planes = thnn.ops.SpatialConvolutionMM_updateOutput(
+            x, weight, kW=9, kH=9, dW=1, dH=1, padW=0, padH=0
+        )
+        scores = thnn.ops.LogSoftMax_updateOutput(planes.view(8, 5))
+        return thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)[0]
+
+    loss()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        captured = loss()
+    x.normal_()
+    target.fill_(4)
+    graph.replay()
+    torch.testing.assert_close(captured, loss())
+
+    target.fill_(5)
+    graph.replay()
+    with pytest.raises(IndexError, match="target holds 5"):
+        thnn.cuda.synchronize()
+    assert thnn.ops.Abs_updateOutput(x).equal(x.abs())
