@@ -40,7 +40,9 @@ def batch_norm(new):
         x, weight, mean = new(*shape, mean=3), new(channels), new(channels)
         variance, dw, db = new.of([1] * channels), new(channels), new(channels)
         statistics = mean, variance
-        y, *saved = ops.BatchNormalization_updateOutput(x, weight, None, *statistics, True, 0.5, 1e-3)
+        y, *saved = ops.BatchNormalization_updateOutput(
+            x, weight, None, *statistics, True, 0.5, 1e-3
+        )
         dx = ops.BatchNormalization_backward(
             x, new(*shape), dw, db, weight, *statistics, *saved, True, 0.5, 1e-3
         )

@@ -16,14 +16,14 @@ generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
 
 def distinct(rng, shape):
-    """Values in (-2, 2) that are well apart from each other and from 0, so a nudge breaks no tie."""
+    """Values in (-2, 2), well apart from each other and from 0, so a nudge breaks no tie."""
     count = int(np.prod(shape))
     magnitudes = (rng.permutation(count) + rng.uniform(0.3, 0.7, count)) * 2 / max(count, 1)
     return (magnitudes * rng.choice([-1, 1], count)).reshape(shape)
 
 
 def assert_gradient(forward, x, grad_output, gradient, step=1e-6):
-    """Checks `gradient` against central differences of sum(forward(x) * grad_output), in float64."""
+    """Checks `gradient` against central differences of sum(forward(x) * grad_output)."""
     gradient = np.asarray(gradient)
     assert gradient.shape == x.shape
     expected = np.empty(x.shape)
