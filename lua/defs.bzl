@@ -9,11 +9,8 @@ def _folder(file):
     return file.short_path.rpartition("/")[0] or "."
 
 def _collect(ctx, files):
-    package = "/".join([
-        part
-        for part in [ctx.label.workspace_name and "../" + ctx.label.workspace_name, ctx.label.package]
-        if part
-    ]) or "."
+    repository = "../" + ctx.label.workspace_name if ctx.label.workspace_name else "."
+    package = repository + "/" + ctx.label.package
     deps = [dep[LuaInfo] for dep in ctx.attr.deps]
     info = LuaInfo(
         module_folders = depset(

@@ -12,4 +12,4 @@ export THNN_BLAS="${THNN_BLAS:-$root/%blas%}"
 
 # Under `bazel run`, relative paths are the caller's.
 cd "${BUILD_WORKING_DIRECTORY:-.}"
-exec "$root/%luajit%" %main% "$@"
+exec -a luajit "$root/%luajit%" %main% "$@"

@@ -143,6 +143,11 @@ def test_one_name_may_recur_under_different_guards():
     assert "defined(FAST)" in second.option.undecided[0]
 
 
+def test_an_unguarded_block_exists_for_every_column():
+    (entry,) = exposed(declarations(block("f STATEFUL_ONLY\nf -> long")))
+    assert len(entry.overloads[0].pairs) == 16
+
+
 def test_comments_under_the_name_document_the_block():
     (declaration,) = declarations(block("f\n# One.\n// Two.\nf -> long\n# Not this."))
     assert declaration.doc == "One.\nTwo."

@@ -64,7 +64,7 @@ TOO_MUCH = {
     "expression": (
         "x.cwrap",
         block(f"f\nf -> long\n- long {'a' * 99}\n- EXPRESSION {'{0}' * 99}"),
-        limits.EXPRESSION_LENGTH,
+        limits.ARROW_LINE,
     ),
     "defaults of many blocks": ("x.cwrap", defaults(10) * 100, limits.OVERLOAD_VALUES),
     "one name": ("x.cwrap", block("name: f") * 1_025, limits.OVERLOADS),

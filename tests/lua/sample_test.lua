@@ -7,8 +7,8 @@ local sample = require "sample"
 local tests = {}
 
 function tests.missing_kernels_are_listed_and_the_rest_load()
-  local missing = { "SAMPLE_Shortshift", "SAMPLE_Shortfirst", "SAMPLE_Shortend", "SAMPLE_Shortrepeat" }
-  check.equal(sample.missing, missing)
+  local missing = "SAMPLE_Shortshift SAMPLE_Shortfirst SAMPLE_Shortend SAMPLE_Shortrepeat"
+  check.equal(table.concat(sample.missing, " "), missing)
   check.equal(sample.kernels["torch.ShortTensor"], nil)
   check.equal(sample.unavailable["torch.ShortTensor"], "libSAMPLE.so has none")
   assert(tensor.FloatTensor().SAMPLE.rows and not tensor.LongTensor().SAMPLE.rows)
@@ -40,7 +40,8 @@ end
 function tests.pointers_come_from_the_ffi()
   local peek = sample.kernels["torch.LongTensor"].peek
   check.equal({ peek(ffi.new("int64_t[1]", 6)), peek(nil) }, { 6, -1 })
-  check.fails("peek: value must be FFI data that converts to const int64_t*", peek, ffi.new("float[1]"))
+  local text = "peek: value must be FFI data that converts to const int64_t*"
+  check.fails(text, peek, ffi.new("float[1]"))
   check.fails("got 6", peek, 6)
 end
 

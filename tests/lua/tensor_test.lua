@@ -7,7 +7,8 @@ function tests.tables_make_the_round_trip_in_every_type()
   local values = { { 1, 2, 3 }, { 4, 5, 127 } }
   for _, name in ipairs({ "Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double" }) do
     local t = tensor[name .. "Tensor"](values)
-    check.equal({ t:type(), t:size(), t:size(2), t:dim() }, { "torch." .. name .. "Tensor", { 2, 3 }, 3, 2 })
+    check.equal(t:type(), "torch." .. name .. "Tensor")
+    check.equal({ t:size(), t:size(2), t:dim() }, { { 2, 3 }, 3, 2 })
     check.equal(t:totable(), values)
     check.equal(t:double():totable(), values)
   end
@@ -37,7 +38,8 @@ function tests.conversions_round_as_the_type_does()
 end
 
 function tests.bad_tables_name_the_entry()
-  check.fails("entry [2] must be a table of 2 entries, got 1", tensor.FloatTensor, { { 1, 2 }, { 3 } })
+  local ragged = { { 1, 2 }, { 3 } }
+  check.fails("entry [2] must be a table of 2 entries, got 1", tensor.FloatTensor, ragged)
   check.fails("entry [2] must be a table of 1 entries, got 3", tensor.FloatTensor, { { 1 }, 3 })
   check.fails("entry [1][2] must be a number, got a string", tensor.FloatTensor, { { 1, "2" } })
   check.fails("entry [1] must be a whole number that fits uint8_t", tensor.ByteTensor, { 256 })
@@ -74,7 +76,8 @@ function tests.add_scales_its_argument()
 end
 
 function tests.tensors_print()
-  check.equal(tostring(tensor.FloatTensor({ { 1, 2.5 } })), "torch.FloatTensor of size [1, 2] {{1, 2.5}}")
+  local small = tensor.FloatTensor({ { 1, 2.5 } })
+  check.equal(tostring(small), "torch.FloatTensor of size [1, 2] {{1, 2.5}}")
   check.equal(tostring(tensor.IntTensor(11, 10)), "torch.IntTensor of size [11, 10]")
 end
 

@@ -41,7 +41,8 @@ function tests.errors_name_the_argument()
   check.fails("threshold must be a number, got a string", call, x, x, "0", 0, false)
   check.fails("inplace must be true or false, got nil", call, x, x, 0, 0)
   check.fails("takes 5 arguments, got 6", call, nil, x, x, 0, 0, false)
-  check.fails("Linear_updateOutput: weight", x.THNN.Linear_updateOutput, x, x.new(), x, nil, x.new())
+  local linear = x.THNN.Linear_updateOutput
+  check.fails("Linear_updateOutput: weight", linear, x, x.new(), x, nil, x.new())
   call(x, x, 5, 7, false)
   check.equal(x:item(), 7)
 end

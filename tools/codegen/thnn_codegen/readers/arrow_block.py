@@ -72,6 +72,8 @@ def is_arrow(block: Block) -> bool:
 
 def read_arrow_block(block: Block, diagnostics: Diagnostics) -> Declaration:
     title, *lines = _lines(block)
+    for line in (title, *lines):
+        limits.ARROW_LINE.check(len(line.text), line.position)
     name, *flags = title.text.split()
     if not _NAME.fullmatch(name) or "->" in title.text:
         message = f"a block starts with its name, not {quote(title.text)}"
@@ -105,7 +107,6 @@ def read_arrow_block(block: Block, diagnostics: Diagnostics) -> Declaration:
 def _known_flags(
     flags: Sequence[str], known: Collection[str], at: Position, diagnostics: Diagnostics, name: str
 ) -> list[str]:
-    limits.OPTIONS.check(len(flags), at)
     for flag in flags:
         if flag not in known:
             message = f"unknown flag {quote(flag)}; did you mean '{nearest(flag, known)}'?"
@@ -172,6 +173,7 @@ def _option(
         returns=returns,
         variants=variants,
         callee=Callee.PLAIN if "PLAIN_CALL" in flags else callee,
+        cpu_half=True,  # this syntax has no key for it, so guards alone decide
         long_args="LONG_ARGS" in flags,
         optional_self="OPTIONAL_SELF" in flags,
     )
@@ -207,4 +209,4 @@ def _check_arguments(arguments: Sequence[Argument]) -> None:
             if arguments[int(index)].type == EXPRESSION:
                 raise CodegenError(f"argument {index} is itself an expression", argument.position)
             length += len(arguments[int(index)].name)
-            limits.EXPRESSION_LENGTH.check(length, argument.position)
+            limits.ARROW_LINE.check(length, argument.position)
