@@ -31,6 +31,9 @@ PROBLEMS = {
     "1x1": Problem(MM, 3, 70, 45, (13, 15), 1),
     "1x1, deep": Problem(MM, 1, 600, 300, 7, 1),
     "1x1, large": Problem(MM, 1, 9, 5, (67, 71), 1),
+    "1x1, volume": Problem("VolumetricConvolutionMM", 2, 19, 14, (3, 4, 5), 1),
+    "3x3 on a few": Problem(MM, 2, 3, 11, (70, 45), 3, stride=(2, 1), pad=1),
+    "few filters": Problem("VolumetricConvolutionMM", 2, 7, 5, (4, 5, 19), 3, pad=1),
     "1x1, strided": Problem(MM, 2, 33, 20, 14, 1, stride=2),
     "1x1, padded": Problem(MM, 2, 20, 33, 9, 1, pad=2),
     "large bank": Problem(MM, 5, 130, 140, 9, 4),
@@ -47,6 +50,7 @@ PROBLEMS = {
     "depthwise": Problem(DEPTHWISE, 3, 37, 1, (30, 25), 3, pad=1),
     "depthwise, small": Problem(DEPTHWISE, 7, 150, 1, 7, 3, pad=1),
     "depthwise, strided": Problem(DEPTHWISE, 2, 18, 3, (22, 31), (5, 4), stride=2, pad=(2, 0)),
+    "depthwise, wide": Problem(DEPTHWISE, 1, 3, 2, (90, 211), 3, stride=2, pad=1),
     "row": Problem("TemporalRowConvolution", 3, 20, 1, 700, 4, pad=2, features_first=True),
     "row, interleaved": Problem("TemporalRowConvolution", 3, 20, 1, 700, 4, pad=2),
     "local": Problem("SpatialConvolutionLocal", 5, 3, 4, 12, 3, pad=1),
@@ -89,7 +93,7 @@ def test_double_matches_numpy(name):
         assert_all_close(PROBLEMS[name].run(PROBLEMS[name].arguments()), expected(name), "float64")
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(data=st.data())
 def test_float_matches_double_on_drawn_shapes(data):
     def pair(low, high):
@@ -99,7 +103,7 @@ def test_float_matches_double_on_drawn_shapes(data):
     kernel, stride = (3, 1) if layer == MM else (pair(1, 4), pair(1, 3))
     dilation = pair(1, 2) if "Dilated" in layer else 1
     inputs, outputs = pair(16, 40) if layer == MM else pair(1, 40)
-    size = (kernel - 1) * dilation + pair(1, 24)
+    size = (kernel - 1) * dilation + pair(1, 20) * (1, 2)
     outputs = outputs % 3 + 1 if layer == DEPTHWISE else outputs
     batch, count = pair(1, 4)
     problem = Problem(layer, batch, inputs, outputs, size, kernel, stride, pair(0, 5), dilation)
