@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from thnn_codegen import limits, type_table
-from thnn_codegen.errors import CodegenError, Diagnostics
+from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import Argument, Prototype, Role
 from thnn_codegen.settings import Settings
 from thnn_codegen.type_table import Column
@@ -67,11 +67,11 @@ def _report_repeat(prototype: Prototype, first: Prototype, diagnostics: Diagnost
     def signature(of: Prototype) -> list[str]:
         return [of.name_macro, of.return_type, *(argument.type for argument in of.arguments)]
 
-    if signature(prototype) != signature(first):
-        message = f"declared differently on line {first.position.line}"
-        raise CodegenError(message, prototype.position, prototype.name)
-    message = f"already declared on line {first.position.line}, which counts"
-    diagnostics.warn(message, prototype.position, prototype.name)
+    where = f"on line {first.position.line}, which counts"
+    if signature(prototype) == signature(first):
+        diagnostics.warn(f"already declared {where}", prototype.position, prototype.name)
+    else:
+        diagnostics.suspect(f"declared differently {where}", prototype.position, prototype.name)
 
 
 def symbol_of(prototype: Prototype, column: Column, pattern: str | None = None) -> str:
