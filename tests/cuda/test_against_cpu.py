@@ -146,5 +146,5 @@ def test_a_seed_gives_the_same_slopes_on_either_device(device):
 
 def test_half_refuses_indices_that_it_cannot_hold(device):
     new = Inputs("float16", True)
-    with pytest.raises(ValueError, match="2048"):
+    with pytest.raises(ValueError, match="cannot hold a column up to 2049"):
         ops.SparseLinear_legacyUpdateOutput(new.of([[[1, 1]]]), new(2, 2049), new(2))
