@@ -1,0 +1,64 @@
+"""Batch and local response normalisation."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+import numpy as np
+
+from thnn.nn._arrays import Value, single
+from thnn.nn._layer import Layer
+from thnn.nn._module import Number
+
+
+class BatchNormalization(Layer):
+    """Normalises each feature of a [batch, features] input, then scales and shifts it."""
+
+    input_rank: ClassVar[int] = 2
+    nOutput: int
+    eps: Number = 1e-5
+    momentum: Number = 0.1
+    affine: bool = True
+
+    def __post_init__(self) -> None:
+        vars(self).update(weight=None, bias=None, gradWeight=None, gradBias=None)
+        if self.affine:
+            self.add_parameter("weight", [self.nOutput]).uniform_(0, 1)
+            self.add_parameter("bias", [self.nOutput])
+        self.add_state("running_mean", np.zeros(self.nOutput))
+        self.add_state("running_var", np.ones(self.nOutput))
+
+    def update_output(self, input: Value) -> Value:
+        if single(input).ndim != self.input_rank:
+            shape = list(input.shape)
+            raise ValueError(f"input has shape {shape}, expected {self.input_rank} dimensions")
+        return super().update_output(input)
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        self.require_forward()
+        self._input, self._gradOutput, self._scale = input, gradOutput, scale
+        self.call("backward")
+        return self.working("gradInput")[0]
+
+
+class SpatialBatchNormalization(BatchNormalization):
+    """Normalises each plane of a [batch, planes, height, width] input."""
+
+    input_rank = 4
+
+
+class VolumetricBatchNormalization(BatchNormalization):
+    """Normalises each plane of a [batch, planes, time, height, width] input."""
+
+    input_rank = 5
+
+
+class SpatialCrossMapLRN(Layer):
+    """x * (k + alpha / size * the sum of squares over `size` neighbouring planes) ** -beta."""
+
+    size: int
+    alpha: Number = 1e-4
+    beta: Number = 0.75
+    k: Number = 1

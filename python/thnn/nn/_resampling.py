@@ -1,0 +1,115 @@
+"""Padding, upsampling and sampling at a grid."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from thnn.nn._arrays import Value, single
+from thnn.nn._layer import Layer
+from thnn.nn._module import Number
+
+
+class _SpatialPadding(Layer):
+    fallbacks: ClassVar = dict.fromkeys(["pad_r", "pad_t", "pad_b"], "pad_l")
+    pad_l: int
+    pad_r: int | None = None
+    pad_t: int | None = None
+    pad_b: int | None = None
+
+
+class SpatialReflectionPadding(_SpatialPadding):
+    """Pads with the mirror image. A negative amount crops."""
+
+
+class SpatialReplicationPadding(_SpatialPadding):
+    """Pads with the edge's values. A negative amount crops."""
+
+
+class VolumetricReplicationPadding(Layer):
+    """Pads with the edge's values. A negative amount crops."""
+
+    fallbacks: ClassVar = dict.fromkeys(["pright", "ptop", "pbottom", "pfront", "pback"], "pleft")
+    pleft: int
+    pright: int | None = None
+    ptop: int | None = None
+    pbottom: int | None = None
+    pfront: int | None = None
+    pback: int | None = None
+
+
+class SpatialUpSamplingNearest(Layer):
+    """Repeats each value along the last two axes."""
+
+    scale_factor: int
+
+
+class VolumetricUpSamplingNearest(Layer):
+    """Repeats each value along the last three axes."""
+
+    scale_factor: int
+
+
+class _Interpolation(Layer):
+    axes: ClassVar[tuple[str, ...]]
+    size: int | Sequence[int] | Mapping[str, int]
+
+    def __post_init__(self) -> None:
+        keys = [f"o{axis.lower()}" for axis in self.axes]
+        if isinstance(self.size, Mapping) and set(self.size) == set(keys):
+            self.size = [self.size[key] for key in keys]
+        is_sizes = isinstance(self.size, Sequence) and len(self.size) == len(keys)
+        if not (is_sizes or hasattr(self.size, "__index__")):
+            expected = f"a whole scale factor, or the sizes {', '.join(keys)}"
+            raise ValueError(f"{type(self).__name__} takes {expected}, not {self.size!r}")
+
+    def update_output(self, input: Value) -> Value:
+        self.bind(single(input))
+        rank = len(self.axes)
+        if input.ndim - rank not in (1, 2):
+            expected = f"{rank + 1} or {rank + 2} dimensions"
+            raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
+        batch = input if input.ndim == rank + 2 else input.unsqueeze(0)
+        self._nbatch, self._nchannels, *extents = batch.shape
+        sizes = self.size if isinstance(self.size, Sequence) else [n * self.size for n in extents]
+        for axis, extent, size in zip(self.axes, extents, sizes, strict=True):
+            vars(self).update({f"_input{axis}": extent, f"_output{axis}": size})
+        output = super().update_output(batch)
+        return output if batch is input else output.select(0, 0)
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        if single(input).ndim == len(self.axes) + 2:
+            return super().update_gradients(input, gradOutput, scale, propagate)
+        batch = single(gradOutput, "gradOutput").unsqueeze(0)
+        return super().update_gradients(input, batch, scale, True).select(0, 0)
+
+
+class SpatialUpSamplingBilinear(_Interpolation):
+    """Resizes by a whole factor, or to (height, width), with the corners aligned."""
+
+    axes = "Height", "Width"
+
+
+class VolumetricUpSamplingTrilinear(_Interpolation):
+    """Resizes by a whole factor, or to (depth, height, width), with the corners aligned."""
+
+    axes = "Depth", "Height", "Width"
+
+
+class SpatialGridSamplerBilinear(Layer):
+    """Takes [images, grid], and samples the images at the grid's (x, y) points, from -1 to 1."""
+
+    def update_output(self, input: Value) -> Value:
+        self.take(input, "input", "grid")
+        self.call("updateOutput")
+        return self.working("output")[0]
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        self.take(input, "input", "grid")
+        self._gradOutput = gradOutput
+        self.call("updateGradInput")
+        return self.working("gradInput", "gradGrid")
