@@ -1,0 +1,154 @@
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.autograd import gradcheck
+
+import thnn
+from tests.conformance.cases import CASES, DATA
+from thnn import ops, type2backend
+from thnn.torch import differentiable
+
+STEPS = "updateGradInput", "accGradParameters", "backward"
+
+
+def layer(name):
+    kernels = (getattr(ops, f"{name}_{step}", None) for step in STEPS)
+    return differentiable(getattr(ops, f"{name}_updateOutput"), *filter(None, kernels))
+
+
+def random(*shape):
+    return torch.randn(shape, dtype=torch.double, requires_grad=True)
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+def first_forward_calls():
+    """A recorded call of each layer, for its shapes and its parameters."""
+    found = {}
+    for case in CASES.values():
+        for call in case["calls"][:1]:
+            name, _, step = call["fn"].partition("_")
+            if step == "updateOutput" and not call.get("error"):
+                found.setdefault(name, (case, call))
+    del found["IndexLinear"]  # its weight's gradient is sparse
+    return found
+
+
+@pytest.mark.parametrize("name", first_forward_calls())
+def test_gradcheck(name):
+    case, call = first_forward_calls()[name]
+    function, arrays = layer(name), np.load(DATA / f"{case['id'].partition('/')[0]}.npz")
+    arguments = []
+    for parameter in function.__signature__.parameters:
+        value = call["args"][parameter.removesuffix("_")]
+        if isinstance(value, str) and value.startswith("@"):
+            value = torch.tensor(arrays[case["tensors"][value[1:]]["array"]])
+            if parameter in function.inputs:  # recorded values may tie, or sit on a kink
+                value = (value + 1e-3 * torch.rand_like(value)).requires_grad_()
+        arguments.append(thnn.Generator(0) if isinstance(value, str) else value)
+    named = function.__signature__.parameters
+    assert gradcheck(lambda *a: function(**dict(zip(named, a, strict=True))), arguments)
+
+
+@pytest.mark.parametrize(("name", "gates"), [("GRUFused", 3), ("LSTMFused", 4)])
+def test_gradcheck_of_the_cells(name, gates):
+    projections = random(2, 3 * gates), random(2, 3 * gates)
+    assert gradcheck(layer(name), (*projections, random(3 * gates), None, random(2, 3)))
+
+
+def test_gradcheck_of_the_layers_with_no_recorded_calls():
+    assert gradcheck(layer("SpatialCrossMapLRN"), (random(2, 4, 2, 3), 3, 0.5, 0.75, 1.0))
+    rows, offsets = torch.tensor([0, 2, 2, 1]), torch.tensor([0, 3])
+    assert gradcheck(layer("LookupTableBag"), (rows, offsets, random(3, 2), 1))
+
+
+def test_random_slopes_reach_backward():
+    rrelu = layer("RReLU")
+    assert gradcheck(lambda x: rrelu(x, 0.1, 0.4, True, False, thnn.Generator(0)), random(9))
+
+
+def test_running_statistics_move_between_forward_and_backward():
+    normalize, x = layer("BatchNormalization"), random(5, 3)
+    ours, theirs = torch.ones(2, 2, 3, dtype=torch.double).unbind()
+    got = sum(normalize(x * k, None, None, *ours, True, 0.1, 1e-5) ** 3 for k in (1, 2))
+    want = sum(F.batch_norm(x * k, *theirs, training=True) ** 3 for k in (1, 2))
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), x) for y in (got, want)))
+
+
+def test_inplace_leaves_the_arguments_alone():
+    x = random(9)
+    before = x.detach().clone()
+    layer("Threshold")(x, 0, 0, True).sum().backward()
+    torch.testing.assert_close((x.detach(), x.grad), (before, (before > 0).double()))
+
+
+def test_a_result_may_be_modified_unless_backward_reads_it():
+    x = random(9)
+    layer("Square")(x).mul_(2).sum().backward()
+    torch.testing.assert_close(x.grad, 4 * x.detach())
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        layer("Tanh")(x).mul_(2).sum().backward()
+
+
+def test_sources_fill_in_what_names_do_not():
+    mixed = differentiable(
+        ops.HardTanh_updateOutput,
+        ops.HardShrink_updateGradInput,
+        sources={"lambda_": lambda known: known["max_val"]},
+    )
+    x = torch.tensor([1.0, 7.0], requires_grad=True)
+    mixed(x, 0, 6, False).sum().backward()
+    assert x.grad.tolist() == [0, 1]
+
+
+def test_mistakes():
+    with pytest.raises(TypeError, match="takes lambda_, which Abs_updateOutput does not supply"):
+        differentiable(ops.Abs_updateOutput, ops.HardShrink_updateGradInput)
+    with pytest.raises(TypeError, match="`ops` namespace"):
+        differentiable(type2backend["float32"].Abs_updateOutput, ops.Abs_updateGradInput)
+    with pytest.raises(ValueError, match="target requires grad, but no backward kernel"):
+        layer("MSECriterion")(random(3), random(3), True)
+    with pytest.raises(TypeError, match="input must be a torch tensor"):
+        layer("Abs")(np.ones(3))
+    x = random(3)
+    (gradient,) = torch.autograd.grad(layer("Square")(x).square().sum(), x, create_graph=True)
+    with pytest.raises(RuntimeError, match="differentiate twice"):
+        gradient.sum().backward()
+
+
+class LegacyConvolution(torch.autograd.Function):
+    """Written as code for torch._thnn was: empty tensors from `new`, and the state first."""
+
+    @staticmethod
+    def forward(ctx, input, weight, bias):
+        ctx.backend = backend = type2backend[input.type()]
+        ctx.rest = input.new(), input.new(), 3, 3, 1, 1, 1, 1
+        ctx.save_for_backward(input, weight, bias)
+        output = input.new()
+        backend.SpatialConvolutionMM_updateOutput(
+            backend.library_state, input, output, weight, bias, *ctx.rest
+        )
+        return output
+
+    @staticmethod
+    def backward(ctx, grad_output):
+        backend, (input, weight, bias) = ctx.backend, ctx.saved_tensors
+        grads = input.new(), torch.zeros_like(weight), torch.zeros_like(bias)
+        backend.SpatialConvolutionMM_updateGradInput(
+            backend.library_state, input, grad_output, grads[0], weight, *ctx.rest
+        )
+        backend.SpatialConvolutionMM_accGradParameters(
+            backend.library_state, input, grad_output, *grads[1:], *ctx.rest, 1
+        )
+        return grads
+
+
+def test_code_written_for_torch_thnn():
+    arguments = random(2, 2, 4, 5), random(3, 2, 3, 3), random(3)
+    torch.testing.assert_close(LegacyConvolution.apply(*arguments), F.conv2d(*arguments, padding=1))
+    assert gradcheck(LegacyConvolution.apply, arguments)
