@@ -1,0 +1,34 @@
+import numpy as np
+import resnet18
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file
+
+
+def torch_resnet18(x, state):
+    def unit(x, convolution, norm, stride=1):
+        weight = state[f"{convolution}.weight"]
+        x = F.conv2d(x, weight, stride=stride, padding=weight.shape[-1] // 2)
+        names = "running_mean", "running_var", "weight", "bias"
+        return F.batch_norm(x, *(state[f"{norm}.{name}"] for name in names))
+
+    x = F.max_pool2d(unit(x, "conv1", "bn1", 2).relu(), 3, 2, 1)
+    for block in (f"layer{stage}.{index}" for stage in range(1, 5) for index in range(2)):
+        stride = 2 if f"{block}.downsample.0.weight" in state else 1
+        inner = unit(x, f"{block}.conv1", f"{block}.bn1", stride).relu()
+        if stride == 2:
+            x = unit(x, f"{block}.downsample.0", f"{block}.downsample.1", stride)
+        x = (x + unit(inner, f"{block}.conv2", f"{block}.bn2")).relu()
+    return F.linear(x.mean((2, 3)), state["fc.weight"], state["fc.bias"])
+
+
+def test_logits_match_pytorch(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    weights = resnet18.download_weights()
+    # Noise at two scales, so that the pictures have both shapes and texture.
+    torch.manual_seed(0)
+    x = F.interpolate(torch.randn(2, 3, 14, 14), 224) + 0.3 * torch.randn(2, 3, 224, 224)
+    want = torch_resnet18(x, load_file(weights)).numpy()
+    got = resnet18.load_network(weights).forward(x.numpy())
+    print(f"largest difference {abs(got - want).max():.1e}, in logits of {abs(want).max():.1f}")
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-3)
