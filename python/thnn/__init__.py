@@ -32,6 +32,7 @@ from thnn._runtime import (
 if TYPE_CHECKING:
     from thnn import cuda as cuda
     from thnn import ops as ops
+    from thnn._sparse import SparseTensor as SparseTensor
     from thnn._tensor import *  # noqa: F403
 
 __all__ = [

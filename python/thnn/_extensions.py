@@ -46,3 +46,9 @@ def install_tensor_api(namespace: dict[str, Any]) -> None:
         if isinstance(function, _runtime.Function):
             function.set_cuda_loader(lambda: import_cuda("_tensor_cuda"))
             namespace[name] = function
+
+    # These are written in terms of the methods, so they cannot be imported earlier.
+    from thnn import _protocols, _sparse
+
+    _protocols.install()
+    namespace["SparseTensor"] = _sparse.SparseTensor
