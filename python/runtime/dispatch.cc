@@ -30,11 +30,31 @@ bool look_up(const char* helper, PyObject* value, int* index) {
 
 }  // namespace
 
+// Rules out most overloads at a glance: by the count, or by a tensor where a number belongs.
+inline bool Dispatch::is_worth_trying(const Overload& overload, bool numbers) const {
+  const Py_ssize_t count = arguments_.positional_count;
+  const int needed = overload.parameter_count + (overload.outputs != 0);
+  if (count + arguments_.keyword_count() < needed) return false;
+  if (count > overload.positional_count) return overload.long_args;
+  const Operand* operands = option(overload).operands;
+  for (Py_ssize_t i = self_.function->method; i < count && !numbers; ++i) {
+    const Type type = operands[overload.parameters[i]].type;
+    const PyTypeObject* given = Py_TYPE(arguments_.values[i]);
+    if (type == Type::kTensor     ? given == &PyFloat_Type || given == &PyLong_Type
+        : type == Type::kIntegers ? given == &PyLong_Type && !overload.long_args
+                                  : type <= Type::kAccreal && given->tp_base == tensor_type) {
+      return false;
+    }
+  }
+  return true;
+}
+
 PyObject* Dispatch::run() {
   const Function& function = *self_.function;
   // Only if nothing else fits may a 0-dim tensor stand for any number.
   for (const bool numbers : {false, true}) {
     for (int i = 0; i < function.overload_count; ++i) {
+      if (!is_worth_trying(function.overloads[i], numbers)) continue;
       switch (fit(function.overloads[i], numbers, nullptr)) {
         case Fit::kYes:
           return invoke(*chosen_);
@@ -77,10 +97,6 @@ bool Dispatch::bind(const Overload& overload, Misfit* misfit) {
       return "takes " + std::to_string(overload.positional_count - receivers) +
              " positional arguments, not " + std::to_string(count - receivers);
     });
-  }
-  if (!misfit && (!fits || count + arguments_.keyword_count() <
-                               overload.parameter_count + (overload.outputs != 0))) {
-    return false;
   }
 
   call_.given = 0;
@@ -156,9 +172,8 @@ bool Dispatch::bind_outputs(const Overload& overload, PyObject* out) {
 Dispatch::Fit Dispatch::choose_column(const Overload& overload, Misfit* misfit) {
   column_ = {TH_FLOAT, TH_CPU};
   leader_ = nullptr;
-  const Operand* leader = nullptr;
   if (overload.leader >= 0 && (call_.given & bit(overload.leader))) {
-    leader = &option(overload).operands[overload.leader];
+    const Operand* leader = &option(overload).operands[overload.leader];
     PyObject* object = objects_[overload.leader];
     if (object != Py_None || !(leader->flags & kOptional)) {
       const Match match = operands_.lend_leader(*leader, object, &leader_);
@@ -181,7 +196,8 @@ Dispatch::Fit Dispatch::choose_column(const Overload& overload, Misfit* misfit) 
   if (thunk(overload, column_)) return Fit::kYes;
 
   if (misfit && leader_) {
-    note_argument(*misfit, *leader, Match::kWrongType, columns_text(overload, column_.cuda()));
+    note_argument(*misfit, overload, overload.leader, Match::kWrongType,
+                  columns_text(overload, column_.cuda()));
   } else {
     note_problem(misfit, [&] { return "can only make " + columns_text(overload, column_.cuda()); });
   }
@@ -211,11 +227,18 @@ Dispatch::Fit Dispatch::follow_twin(const Overload& overload) {
 
 Dispatch::Fit Dispatch::convert(const Overload& overload, bool numbers, Misfit* misfit) {
   const int gathered = trailing_start_ < 0 ? -1 : overload.parameters[trailing_start_];
+  const Operand* operands = option(overload).operands;
+  uint64_t inputs = call_.given & ~overload.outputs;
+  if (leader_ && !misfit && inputs & bit(overload.leader) &&
+      operands[overload.leader].type == Type::kTensor) {
+    call_.values[overload.leader].tensor = &leader_->tensor;
+    inputs &= ~bit(overload.leader);
+  }
   // Results come last, so that a wrong input is reported ahead of them.
-  for (const uint64_t part : {call_.given & ~overload.outputs, call_.given & overload.outputs}) {
+  for (const uint64_t part : {inputs, call_.given & overload.outputs}) {
     for (uint64_t rest = part; rest; rest &= rest - 1) {
       const int index = lowest_bit(rest);
-      const Operand& operand = option(overload).operands[index];
+      const Operand& operand = operands[index];
       Value* value = &call_.values[index];
       const Match match =
           index == gathered
@@ -226,11 +249,8 @@ Dispatch::Fit Dispatch::convert(const Overload& overload, bool numbers, Misfit* 
       if (match == Match::kRaised) return Fit::kRaised;
       if (!misfit) return Fit::kNo;
       const bool any_column = index == overload.leader && !leader_ && operand.type == Type::kTensor;
-      note_argument(*misfit, operand, match,
+      note_argument(*misfit, overload, index, match,
                     any_column ? columns_text(overload, false) : wanted_text(operand, column_));
-      if (overload.outputs & bit(index) && misfit->argument == operand.name) {
-        misfit->argument = "out";
-      }
     }
   }
   return misfit ? Fit::kNo : Fit::kYes;

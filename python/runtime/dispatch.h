@@ -44,6 +44,7 @@ class Dispatch {
   Thunk thunk(const Overload& overload, Column column) const;
 
   // dispatch.cc: finds the overload.
+  bool is_worth_trying(const Overload& overload, bool numbers) const;
   Fit fit(const Overload& overload, bool numbers, Misfit* misfit);
   bool bind(const Overload& overload, Misfit* misfit);
   bool bind_keyword(const Overload& overload, std::string_view name, PyObject* value,
@@ -54,7 +55,8 @@ class Dispatch {
   Fit convert(const Overload& overload, bool numbers, Misfit* misfit);
 
   // dispatch_errors.cc
-  void note_argument(Misfit& misfit, const Operand& operand, Match match, std::string wanted);
+  void note_argument(Misfit& misfit, const Overload& overload, int index, Match match,
+                     std::string wanted);
   std::string columns_text(const Overload& overload, bool cuda) const;
   PyObject* raise_no_match();
 

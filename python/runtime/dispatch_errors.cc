@@ -7,8 +7,9 @@
 
 namespace thnn::python {
 
-void Dispatch::note_argument(Misfit& misfit, const Operand& operand, Match match,
+void Dispatch::note_argument(Misfit& misfit, const Overload& overload, int index, Match match,
                              std::string wanted) {
+  const Operand& operand = option(overload).operands[index];
   // An array of the wrong type, or a number too large, is nearer than a different kind of thing.
   PyObject* culprit = operands_.culprit;
   const bool takes_arrays = operand.type == Type::kTensor || operand.type == Type::kTensors ||
@@ -18,12 +19,13 @@ void Dispatch::note_argument(Misfit& misfit, const Operand& operand, Match match
                    : operand.type != Type::kSparse && PyNumber_Check(culprit) && !is_array(culprit);
   misfit.cost += match == Match::kOutOfRange ? 1 : same_kind ? 2 : 3;
   if (misfit.argument) return;
-  misfit.argument = operand.name;
+  misfit.argument = overload.outputs & bit(index) ? "out" : operand.name;
   misfit.match = match;
   misfit.wanted = std::move(wanted);
   misfit.given = match == Match::kOutOfRange ? number_text(culprit) : describe(culprit);
+  const bool trailing = operand.type == Type::kIntegers && trailing_start_ >= 0;
   const bool is_list = operand.type == Type::kTensors || operand.type == Type::kIntegers;
-  if (is_list && match == Match::kWrongType && operands_.culprit_is_item) {
+  if (is_list && match == Match::kWrongType && (culprit != objects_[index] || trailing)) {
     misfit.given.insert(0, "one that holds ");
   }
   if (operand.type == Type::kIntegers && match == Match::kOutOfRange) misfit.wanted = "int64";

@@ -82,6 +82,14 @@ bool bind(KernelObject* self, const Arguments& arguments, PyObject** objects) {
   return true;
 }
 
+[[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) {
+  Loans loans;
+  Value values[kMaxParameters], result;
+  result.integer = 0;
+  if (!call_kernel(kernel, objects, nullptr, loans, values, &result)) return nullptr;
+  return scalar_to_python(kernel.result, result);
+}
+
 PyObject* call_column(PyObject* callable, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
   KernelObject* self = as_kernel(callable);
   const Kernel& kernel = *self->kernel;
@@ -91,11 +99,8 @@ PyObject* call_column(PyObject* callable, PyObject* const* args, size_t nargsf, 
     if (!bind(self, arguments, bound)) return nullptr;
     args = bound;
   }
-  Loans loans;
-  Value values[kMaxParameters], result;
-  result.integer = 0;
-  if (!call_kernel(kernel, args, nullptr, loans, values, &result)) return nullptr;
-  return scalar_to_python(kernel.result, result);
+  PyObject* result;
+  return call_kernel_on_numpy(kernel, args, &result) ? result : call_on_any_arrays(kernel, args);
 }
 
 // Copies the CUDA columns from the op of the same name in the CUDA extension.

@@ -11,6 +11,10 @@ bool init_kernel_types(PyObject* runtime);
 // Adds each kernel to `module`, and their dispatching forms to `module.ops`.
 bool add_kernels(PyObject* module, const Module& definition);
 
+// Calls a kernel if its arrays are all small, plain NumPy arrays and everything converts. Otherwise
+// it returns false having done nothing, and call_kernel knows what to do or say.
+bool call_kernel_on_numpy(const Kernel& kernel, PyObject* const* objects, PyObject** result);
+
 // Calls a kernel. A null in `objects` stands for what its `ops` form supplies by default; `like`,
 // which may be null, gives the device of such tensors.
 bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like, Loans& loans,

@@ -1,5 +1,6 @@
 // Converts a kernel's arguments and calls it.
 #include "python/runtime/kernel.h"
+#include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
 
@@ -59,6 +60,37 @@ bool is_written(const Kernel& kernel, const Parameter& parameter, const Value* v
 }
 
 }  // namespace
+
+bool call_kernel_on_numpy(const Kernel& kernel, PyObject* const* objects, PyObject** result) {
+  THTensor tensors[kMaxParameters];
+  Value values[kMaxParameters], returned;
+  THTensor* next = tensors;
+  uint64_t elements = 0;
+  const Parameter* parameter = kernel.parameters;
+  for (int i = 0, count = kernel.parameter_count; i < count; ++i, ++parameter) {
+    PyObject* object = objects[i];
+    if (parameter->type != Type::kTensor) {
+      const Match match = convert_scalar(object, parameter->type, &values[i]);
+      if (match == Match::kOk) continue;
+      *result = nullptr;
+      return match == Match::kRaised;
+    }
+    if (view_plain_numpy(object, parameter->dtype, *next)) {
+      elements += count_elements(*next);
+      if (elements >= kElementsWorthReleasing || (parameter->flags & kCuda)) return false;
+      values[i].tensor = next++;
+    } else if (object == Py_None && (parameter->flags & kOptional)) {
+      values[i].tensor = nullptr;
+    } else {
+      return false;
+    }
+  }
+  kernel.call(kernel.symbol, values, &returned);
+  *result = THGetLastErrorKind() != TH_OK  ? raise_th_error()
+            : kernel.result == Type::kVoid ? Py_NewRef(Py_None)
+                                           : scalar_to_python(kernel.result, returned);
+  return true;
+}
 
 bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like, Loans& loans,
                  Value* values, Value* result) {

@@ -12,9 +12,6 @@
 namespace thnn::python {
 namespace {
 
-// Below this many elements in all, a call ends sooner than a waiting thread could be woken.
-constexpr int64_t kElementsWorthReleasing = 16384;
-
 constexpr THLender kFixedLender = {nullptr, nullptr, share_memory};
 
 }  // namespace
@@ -24,28 +21,14 @@ struct Loans::Overflow {
   std::unordered_map<PyObject*, Loan*> by_object;
 };
 
-Loans::~Loans() {
-  for (Loan& loan : *this) {
-    if (loan.tensor.storage) THStorage_release(loan.tensor.storage);
-    Py_XDECREF(loan.keeper);
-  }
+void Loans::release_overflow() {
+  for (int i = kOnStack; i < count_; ++i) overflow_at(i).release();
   delete overflow_;
 }
 
 Loan& Loans::overflow_at(int index) { return overflow_->loans[index - kOnStack]; }
 
-Loan* Loans::find(PyObject* object) {
-  for (int i = 0; i < std::min(count_, kOnStack); ++i) {
-    if (loans_[i].object == object) return &loans_[i];
-  }
-  if (!overflow_) return nullptr;
-  const auto found = overflow_->by_object.find(object);
-  return found == overflow_->by_object.end() ? nullptr : found->second;
-}
-
-// Room for one more loan, which is not counted yet.
-Loan& Loans::next() {
-  if (count_ < kOnStack) return loans_[count_];
+Loan& Loans::next_in_overflow() {
   if (!overflow_) overflow_ = new Overflow;
   overflow_->loans.resize(count_ - kOnStack + 1);
   return overflow_->loans.back();
@@ -58,9 +41,12 @@ bool Loans::holds(const THTensor* tensor) {
   return false;
 }
 
-Match Loans::lend(PyObject* object, const Place& place, Loan** lent) {
+Match Loans::lend_anew(PyObject* object, const Place& place, Loan** lent) {
   if (PyFloat_CheckExact(object) || PyLong_CheckExact(object)) return Match::kWrongType;
-  if ((*lent = find(object))) return Match::kOk;
+  if (overflow_ && overflow_->by_object.count(object)) {
+    *lent = overflow_->by_object[object];
+    return Match::kOk;
+  }
   Loan& loan = next();
   loan.tensor.storage = nullptr;
   loan.tensor.lender = &kFixedLender;
@@ -73,11 +59,13 @@ Match Loans::lend(PyObject* object, const Place& place, Loan** lent) {
   Match match;
   if (Py_TYPE(object) == ndarray_type) {
     match = lend_numpy(loan);
-  } else if (is_tensor(object)) {
+  } else if (Py_TYPE(object)->tp_base == tensor_type) {
     match = lend_tensor(loan);
   } else if (is_torch(object)) {
     has_torch_ = true;
     match = lend_torch(loan);
+  } else if (is_tensor(object)) {
+    match = lend_tensor(loan);
   } else if (PyObject_TypeCheck(object, ndarray_type)) {
     match = lend_numpy(loan);
   } else {
@@ -88,6 +76,7 @@ Match Loans::lend(PyObject* object, const Place& place, Loan** lent) {
     return match;
   }
   has_cuda_ |= loan.tensor.device != TH_CPU;
+  elements_ += std::min(count_elements(loan.tensor), kElementsWorthReleasing);
   if (++count_ > kOnStack) overflow_->by_object.emplace(object, &loan);
   *lent = &loan;
   return Match::kOk;
@@ -105,21 +94,10 @@ Loan& Loans::fresh(int dtype, int device) {
   return loan;
 }
 
-bool Loans::mark_written(Loan& loan, const Place& place) {
-  loan.written = true;
-  loan.place = place;
-  if (loan.source != Source::kNumpyCopy) return true;
+bool Loans::refuse_write(const Place& place) {
   refuse(PyExc_ValueError, place,
          "cannot be written, because its strides are no multiple of its item size");
   return false;
-}
-
-bool Loans::is_large() {
-  int64_t total = 0;
-  for (const Loan& loan : *this) {
-    total += std::min(count_elements(loan.tensor), kElementsWorthReleasing);
-  }
-  return total >= kElementsWorthReleasing;
 }
 
 bool Loans::pin() {

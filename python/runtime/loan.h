@@ -2,6 +2,8 @@
 #ifndef THNN_PYTHON_RUNTIME_LOAN_H_
 #define THNN_PYTHON_RUNTIME_LOAN_H_
 
+#include <algorithm>
+
 #include "python/runtime/support.h"
 
 namespace thnn::python {
@@ -14,6 +16,9 @@ enum class Source : uint8_t {
   kTorch,
   kDlpack,
 };
+
+// Below this many elements in all, a call ends sooner than a waiting thread could be woken.
+constexpr int64_t kElementsWorthReleasing = 16384;
 
 class Loans;
 
@@ -29,6 +34,11 @@ struct Loan {
   bool written;
   bool offers_stream;  // `stream` is that library's current one, on which the call should run
 
+  void release() {
+    if (tensor.storage) THStorage_release(tensor.storage);
+    Py_XDECREF(keeper);
+  }
+
   static Loan& of(THTensor* tensor) { return *reinterpret_cast<Loan*>(tensor); }
 };
 
@@ -36,17 +46,30 @@ class Loans {
  public:
   Loans() {}  // not `= default`, which would let `Loans{}` zero twenty kilobytes
   Loans(const Loans&) = delete;
-  ~Loans();
+  ~Loans() {
+    for (Loan *loan = loans_, *end = stack_end(); loan != end; ++loan) loan->release();
+    if (overflow_) release_overflow();
+  }
 
   // An object that is passed twice is lent once, so that C sees one tensor.
-  Match lend(PyObject* object, const Place& place, Loan** loan);
+  Match lend(PyObject* object, const Place& place, Loan** lent) {
+    for (Loan* loan = loans_; loan != stack_end(); ++loan) {
+      if (loan->object != object) continue;
+      *lent = loan;
+      return Match::kOk;
+    }
+    return lend_anew(object, place, lent);
+  }
   // An empty, resizable tensor that lives as long as the call.
   Loan& fresh(int dtype, int device);
 
   // Notes that the call writes to `loan`; false, with an exception, if the write would be lost.
-  bool mark_written(Loan& loan, const Place& place);
+  bool mark_written(Loan& loan, const Place& place) {
+    loan.written = true;
+    return loan.source != Source::kNumpyCopy || refuse_write(place);
+  }
   // Whether the call is large enough to pay for releasing the GIL.
-  bool is_large();
+  bool is_large() const { return elements_ >= kElementsWorthReleasing; }
   // Makes the memory safe from other threads, before they get to run.
   bool pin();
   // Tells the owners of the written arrays, after a successful call.
@@ -81,10 +104,16 @@ class Loans {
 
   Loan& at(int index) { return index < kOnStack ? loans_[index] : overflow_at(index); }
   Loan& overflow_at(int index);
-  Loan* find(PyObject* object);
-  Loan& next();
+  Loan* stack_end() { return loans_ + std::min(count_, kOnStack); }
+  // Room for one more loan, which is not counted yet.
+  Loan& next() { return count_ < kOnStack ? loans_[count_] : next_in_overflow(); }
+  Loan& next_in_overflow();
+  Match lend_anew(PyObject* object, const Place& place, Loan** lent);
+  bool refuse_write(const Place& place);
+  void release_overflow();
 
   static constexpr int kOnStack = kMaxParameters;
+  int64_t elements_ = 0;
   int count_ = 0;
   bool has_torch_ = false;
   bool has_cuda_ = false;

@@ -15,6 +15,8 @@ constexpr int kTypeNumbers[TH_DTYPE_COUNT] = {NPY_UINT8, NPY_INT8, NPY_INT16, NP
 constexpr int kItemShifts[TH_DTYPE_COUNT] = {0, 0, 1, 2, 3, 1, 2, 3};
 constexpr char kStorageCapsule[] = "thnn.storage";
 
+PyArray_Descr* native_types[TH_DTYPE_COUNT];
+
 int dtype_of(int type_number) {
   switch (type_number) {
     case NPY_BOOL:  // masks; lent read-only, since a byte may be neither 0 nor 1
@@ -44,14 +46,16 @@ int dtype_of(int type_number) {
 PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
 
 // False if a stride that matters is no multiple of the item size.
-bool copy_geometry(PyArrayObject* array, THTensor& tensor) {
+[[gnu::always_inline]] inline bool copy_geometry(PyArrayObject* array, THTensor& tensor) {
   const int shift = kItemShifts[tensor.dtype];
   npy_intp stride_bits = 0;
   tensor.data = PyArray_DATA(array);
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
-    tensor.size[axis] = PyArray_DIM(array, axis);
-    tensor.stride[axis] = PyArray_STRIDE(array, axis) >> shift;
-    if (tensor.size[axis] > 1) stride_bits |= PyArray_STRIDE(array, axis);
+  const npy_intp *sizes = PyArray_DIMS(array), *strides = PyArray_STRIDES(array);
+  for (int axis = 0, ndim = tensor.ndim; axis < ndim; ++axis) {
+    const npy_intp size = sizes[axis], stride = strides[axis];
+    tensor.size[axis] = size;
+    tensor.stride[axis] = stride >> shift;
+    stride_bits |= size > 1 ? stride : 0;
   }
   return (stride_bits & ((1 << shift) - 1)) == 0;
 }
@@ -65,6 +69,9 @@ void release_storage(PyObject* capsule) {
 bool init_numpy() {
   if (_import_array() < 0) return false;
   ndarray_type = &PyArray_Type;
+  for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
+    native_types[dtype] = PyArray_DescrFromType(kTypeNumbers[dtype]);
+  }
   return true;
 }
 
@@ -90,6 +97,21 @@ Match lend_numpy(Loan& loan) {
   tensor.flags = TH_READ_ONLY;
   loan.source = Source::kNumpyCopy;
   return Match::kOk;
+}
+
+bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor) {
+  PyArrayObject* array = as_array(object);
+  if (Py_TYPE(object) != ndarray_type || PyArray_DESCR(array) != native_types[dtype] ||
+      PyArray_NDIM(array) > TH_MAX_DIMS) {
+    return false;
+  }
+  tensor.storage = nullptr;
+  tensor.lender = nullptr;
+  tensor.dtype = dtype;
+  tensor.device = TH_CPU;
+  tensor.flags = PyArray_ISWRITEABLE(array) ? 0 : TH_READ_ONLY;
+  tensor.ndim = PyArray_NDIM(array);
+  return copy_geometry(array, tensor);
 }
 
 PyObject* to_numpy(const THTensor& tensor) {
@@ -119,6 +141,7 @@ PyObject* lendable_numpy(PyObject* data, int dtype) {
 PyObject* numpy_dtype(int dtype) { return as_object(PyArray_DescrFromType(kTypeNumbers[dtype])); }
 
 NumpyScalar classify_numpy_scalar(PyObject* object) {
+  if (!PyArray_IsScalar(object, Generic)) return NumpyScalar::kNone;
   if (PyArray_IsScalar(object, Floating)) return NumpyScalar::kFloating;
   if (PyArray_IsScalar(object, Bool)) return NumpyScalar::kBool;
   if (PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta)) {

@@ -11,6 +11,9 @@ extern PyTypeObject* ndarray_type;
 bool init_numpy();
 
 Match lend_numpy(Loan& loan);
+// The short way for the commonest argument: an exact ndarray of the wanted type that needs nothing
+// but describing. It gets no lender, so the call must hold nothing that could come to alias it.
+bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor);
 // A view that keeps the tensor's storage alive.
 PyObject* to_numpy(const THTensor& tensor);
 // An array that can be lent, holding the values of `data`; cast to `dtype` unless that is -1.

@@ -74,7 +74,6 @@ PyObject* Operands::items_of(PyObject* sequence) {
 
 Match Operands::lend_leader(const Operand& operand, PyObject* object, Loan** loan) {
   culprit = object;
-  culprit_is_item = is_sequence(object);
   if (operand.type == Type::kTensors) {
     if (!is_sequence(object)) return Match::kWrongType;
     if (PySequence_Size(object) == 0) return refuse(PyExc_ValueError, place(operand), "is empty");
@@ -100,7 +99,6 @@ Match Operands::lend(const Operand& operand, PyObject* object, int dtype, bool c
 Match Operands::convert(const Operand& operand, Column column, PyObject* object, bool numbers,
                         Value* value) {
   culprit = object;
-  culprit_is_item = is_sequence(object);
   if (object == Py_None && (operand.flags & kOptional)) {
     value->pointer = nullptr;
     return Match::kOk;
@@ -133,7 +131,6 @@ Match Operands::convert(const Operand& operand, Column column, PyObject* object,
 }
 
 Match Operands::convert_integers(PyObject* const* items, Py_ssize_t count, Value* value) {
-  culprit_is_item = true;
   auto* list = allocate<THLongStorage>();
   *list = {allocate<int64_t>(count), count};
   for (Py_ssize_t i = 0; i < count; ++i) {

@@ -43,7 +43,6 @@ class Operands {
 
   // The part of the last failed argument that did not convert, such as an item of a list.
   PyObject* culprit = nullptr;
-  bool culprit_is_item = false;
   Loans loans;
 
  private:

@@ -42,7 +42,7 @@ Match convert_unsigned(PyObject* object, Value* value) {
 }
 
 Match convert_real(PyObject* object, Type type, Value* value) {
-  if (!PyFloat_Check(object) && !is_integer(object) &&
+  if (!PyLong_CheckExact(object) && !PyFloat_Check(object) && !is_integer(object) &&
       classify_numpy_scalar(object) != NumpyScalar::kFloating) {
     return Match::kWrongType;
   }
@@ -60,6 +60,8 @@ Match convert_real(PyObject* object, Type type, Value* value) {
 }
 
 }  // namespace
+
+PyObject* const small_zero = PyLong_FromLong(0);
 
 Match convert_scalar_slowly(PyObject* object, Type type, Value* value) {
   switch (type) {

@@ -9,6 +9,8 @@ namespace thnn::python {
 // Nothing is truncated: a value that the C type cannot hold is kOutOfRange.
 Match convert_scalar_slowly(PyObject* object, Type type, Value* value);
 
+extern PyObject* const small_zero;  // CPython has one object for the integer 0
+
 inline Match convert_scalar(PyObject* object, Type type, Value* value) {
   if (type == Type::kDouble && PyFloat_CheckExact(object)) {
     value->real = PyFloat_AS_DOUBLE(object);
@@ -16,6 +18,11 @@ inline Match convert_scalar(PyObject* object, Type type, Value* value) {
   }
   if (type == Type::kBool && PyBool_Check(object)) {
     value->flag = object == Py_True;
+    return Match::kOk;
+  }
+  if (object == small_zero && type >= Type::kPointer && type <= Type::kUInt64 &&
+      type != Type::kGenerator && type != Type::kBool) {  // the state and most paddings
+    value->integer = 0;
     return Match::kOk;
   }
   return convert_scalar_slowly(object, type, value);

@@ -31,7 +31,7 @@ TensorObject* as_tensor(PyObject* object) { return reinterpret_cast<TensorObject
 void copy_view(const THTensor& from, THTensor& to) {
   std::memcpy(&to, &from, offsetof(THTensor, size));
   to.lender = nullptr;
-  for (int axis = 0; axis < from.ndim; ++axis) {
+  for (int axis = 0, ndim = from.ndim; axis < ndim; ++axis) {
     to.size[axis] = from.size[axis];
     to.stride[axis] = from.stride[axis];
   }

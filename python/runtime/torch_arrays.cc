@@ -114,7 +114,10 @@ constexpr THLender kTorchLender = {resize_torch, nullptr, share_memory};
 }  // namespace
 
 bool is_torch(PyObject* object) {
-  if (torch.base_type) return PyObject_TypeCheck(object, torch.base_type);
+  if (torch.base_type) {
+    return Py_TYPE(object)->tp_base == torch.base_type ||
+           PyObject_TypeCheck(object, torch.base_type);
+  }
   for (PyTypeObject* type = Py_TYPE(object); type; type = type->tp_base) {
     if (std::strcmp(type->tp_name, "torch._C.TensorBase") == 0) {
       torch.base_type = type;

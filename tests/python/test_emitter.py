@@ -32,6 +32,8 @@ def with_self(*arguments):
     [
         "aten_sparse: true",
         "aten_custom_call: f()",
+        "backend: nn",
+        "mode: NN",
         "cpu_bool: true",
         "cuda_bfloat16: true",
         "only_register: true",

@@ -24,7 +24,7 @@ from thnn_codegen.settings import Settings
 _UNSUPPORTED_KEYS = (
     *("aten_sparse", "cpu_bool", "cuda_bool", "cpu_bfloat16", "cuda_bfloat16"),
     *("aten_custom_call", "only_register", "method_flags", "override_method_flags"),
-    *("shape", "modified_if"),
+    *("backend", "mode", "modified_if", "shape"),
 )
 _FLOAT = type_table.COLUMNS["Float"]
 
