@@ -14,9 +14,10 @@ void Dispatch::note_argument(Misfit& misfit, const Overload& overload, int index
   PyObject* culprit = operands_.culprit;
   const bool takes_arrays = operand.type == Type::kTensor || operand.type == Type::kTensors ||
                             operand.type == Type::kStorage;
-  const bool same_kind =
-      takes_arrays ? is_array(culprit)
-                   : operand.type != Type::kSparse && PyNumber_Check(culprit) && !is_array(culprit);
+  const bool is_part = culprit != objects_[index];
+  const bool same_kind = operand.type == Type::kSparse ? is_part
+                         : takes_arrays ? is_array(culprit)
+                                        : PyNumber_Check(culprit) && !is_array(culprit);
   misfit.cost += match == Match::kOutOfRange ? 1 : same_kind ? 2 : 3;
   if (misfit.argument) return;
   misfit.argument = overload.outputs & bit(index) ? "out" : operand.name;
@@ -24,11 +25,13 @@ void Dispatch::note_argument(Misfit& misfit, const Overload& overload, int index
   misfit.wanted = std::move(wanted);
   misfit.given = match == Match::kOutOfRange ? number_text(culprit) : describe(culprit);
   const bool trailing = operand.type == Type::kIntegers && trailing_start_ >= 0;
-  const bool is_list = operand.type == Type::kTensors || operand.type == Type::kIntegers;
-  if (is_list && match == Match::kWrongType && (culprit != objects_[index] || trailing)) {
+  if (match == Match::kWrongType && (is_part || trailing)) {
     misfit.given.insert(0, "one that holds ");
   }
-  if (operand.type == Type::kIntegers && match == Match::kOutOfRange) misfit.wanted = "int64";
+  if (match == Match::kOutOfRange) {
+    misfit.wanted = scalar_type_text(
+        operand.type == Type::kIntegers ? Type::kInt64 : concrete_type(operand.type, column_));
+  }
 }
 
 std::string Dispatch::columns_text(const Overload& overload, bool cuda) const {

@@ -102,7 +102,7 @@ bool Dispatch::prepare(const Overload& overload) {
     const Operand& operand = operands[lowest_bit(rest)];
     const int device = operand.flags & kCuda && !column_.cuda() ? 0 : column_.device;
     const int dtype = operand.flags & kGeneric ? column_.dtype : operand.dtype;
-    call_.values[lowest_bit(rest)].tensor = &operands_.loans.fresh(dtype, device).tensor;
+    call_.values[lowest_bit(rest)].tensor = &operands_.loans.fresh(dtype, device, leader_).tensor;
   }
   call_.given |= overload.fresh;
   return true;

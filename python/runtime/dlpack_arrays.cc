@@ -91,20 +91,22 @@ PyObject* request_capsule(Loan& loan) {
 }
 
 // Makes the consumer's stream wait for the work that fills the tensor.
-bool hand_over(int device, PyObject* stream) {
+bool hand_over(const THTensor& tensor, PyObject* stream) {
   if (stream != Py_None && (!PyLong_Check(stream) || PyBool_Check(stream))) {
     PyErr_SetString(PyExc_TypeError, "__dlpack__: stream must be an int or None");
     return false;
   }
   const long handle = stream == Py_None ? kLegacyStream : PyLong_AsLong(stream);
-  if (handle == kNoStream) return !PyErr_Occurred();
-  if (handle <= 0) {
+  if (PyErr_Occurred()) return false;
+  if (handle <= 0 && handle != kNoStream) {
     PyErr_Format(PyExc_ValueError, "__dlpack__: %ld is no stream; the default stream is 1", handle);
     return false;
   }
   void* consumer = handle == kLegacyStream ? nullptr : reinterpret_cast<void*>(handle);
-  void* producer = current_stream(device);
-  return producer == consumer || THCuda_orderStreams(device, producer, consumer) ||
+  void* producer = current_stream(tensor.device);
+  if (producer == consumer) return true;
+  THCuda_shareWithOtherStreams(tensor.storage);
+  return handle == kNoStream || THCuda_orderStreams(tensor.device, producer, consumer) ||
          raise_th_error();
 }
 
@@ -278,7 +280,8 @@ PyObject* tensor_dlpack(PyObject* self, PyObject* args, PyObject* kwargs) {
   }
   const bool copied = obstacle || wants_copy;
   Ref exported(copied ? copy_to_tensor(self, tensor.dtype, device) : Py_NewRef(self));
-  if (!exported || (device != TH_CPU && !hand_over(device, stream))) return nullptr;
+  if (!exported || (device != TH_CPU && !hand_over(tensor_of(exported.get()), stream)))
+    return nullptr;
   if (major < 1) return new_capsule(new_export<DLManagedTensor>(tensor_of(exported.get())));
   DLManagedTensorVersioned* managed = to_dlpack(tensor_of(exported.get()));
   if (managed && copied) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;

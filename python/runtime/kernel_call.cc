@@ -42,7 +42,7 @@ void supply(const Parameter& parameter, const Loan* like, Loans& loans, Value* v
                        (parameter.supply == Supply::kScratch && (parameter.flags & kOptional));
   if (parameter.type == Type::kTensor && !is_null) {
     const int device = !(parameter.flags & kCuda) ? TH_CPU : like ? like->tensor.device : 0;
-    value->tensor = &loans.fresh(parameter.dtype, device).tensor;
+    value->tensor = &loans.fresh(parameter.dtype, device, like).tensor;
   } else if (parameter.type == Type::kGenerator) {
     value->generator = THGenerator_default();
   } else if (parameter.type == Type::kBool) {

@@ -14,6 +14,44 @@ namespace {
 
 constexpr THLender kFixedLender = {nullptr, nullptr, share_memory};
 
+bool fail_with_exception(THErrorKind kind) {
+  THSetLastError(kind, take_exception_text().c_str());
+  return false;
+}
+
+// The keeper is the list of all arrays made so far, because their loans last until the call ends.
+bool resize_in_library(THTensor* tensor, int ndim, const int64_t* size) {
+  HoldGil gil;
+  Loan& loan = Loan::of(tensor);
+  if (!loan.keeper) loan.keeper = PyList_New(0);
+  Ref request(Py_BuildValue("(ONs)", loan.like, integer_tuple(ndim, size),
+                            THDtype_name(static_cast<THDtype>(tensor->dtype))));
+  Ref array(request && loan.keeper ? call_helper("thnn.cuda", "_allocate_like", request.get())
+                                   : nullptr);
+  if (!array || PyList_Append(loan.keeper, array.get()) < 0) {
+    return fail_with_exception(TH_MEMORY_ERROR);
+  }
+  Loan* made;
+  if (loan.loans->lend(array.get(), {"", "allocation", "the result"}, &made) != Match::kOk) {
+    return fail_with_exception(TH_RUNTIME_ERROR);
+  }
+  const THLender* lender = tensor->lender;
+  THStorage_release(tensor->storage);
+  *tensor = made->tensor;
+  tensor->lender = lender;
+  tensor->flags = TH_RESIZABLE;
+  return true;
+}
+
+bool alias_fresh(THTensor* tensor, const THTensor* source) {
+  const THLender* lender = std::exchange(tensor->lender, nullptr);
+  const bool done = THTensor_alias(tensor, const_cast<THTensor*>(source));
+  tensor->lender = lender;
+  return done;
+}
+
+constexpr THLender kLibraryLender = {resize_in_library, alias_fresh, share_memory};
+
 }  // namespace
 
 struct Loans::Overflow {
@@ -82,12 +120,17 @@ Match Loans::lend_anew(PyObject* object, const Place& place, Loan** lent) {
   return Match::kOk;
 }
 
-Loan& Loans::fresh(int dtype, int device) {
+Loan& Loans::fresh(int dtype, int device, const Loan* like) {
   Loan& loan = next();
   ++count_;
   THTensor_init(&loan.tensor, static_cast<THDtype>(dtype), device);
   loan.object = loan.keeper = nullptr;
   loan.source = Source::kFresh;
+  if (like && like->offers_stream && like->tensor.device == device) {
+    loan.tensor.lender = &kLibraryLender;
+    loan.like = like->object;
+    loan.loans = this;
+  }
   loan.offers_stream = false;
   has_cuda_ |= device != TH_CPU;
   loan.written = true;
@@ -119,6 +162,7 @@ PyObject* Loans::result(Loan& loan, const Loan* like) {
       }
     }
   }
+  if (loan.keeper && !loan.tensor.storage) return PySequence_GetItem(loan.keeper, -1);
   return to_kind_of(like, loan.tensor);
 }
 

@@ -26,6 +26,7 @@ struct Loan {
   THTensor tensor;   // first, so that a lender finds its loan
   PyObject* object;  // borrowed from the caller; null for kFresh
   PyObject* keeper;  // owned; keeps the memory alive where `object` alone does not
+  PyObject* like;    // for kFresh: the array whose library allocates, or null
   Loans* loans;
   Place place;
   uint64_t revision;  // of a thnn tensor, when it was lent
@@ -61,7 +62,9 @@ class Loans {
     return lend_anew(object, place, lent);
   }
   // An empty, resizable tensor that lives as long as the call.
-  Loan& fresh(int dtype, int device);
+  // If `like` is a CUDA array of torch or CuPy, that library allocates its memory: only it knows
+  // when its streams are done with a result, and only it can allocate while it captures a graph.
+  Loan& fresh(int dtype, int device, const Loan* like = nullptr);
 
   // Notes that the call writes to `loan`; false, with an exception, if the write would be lost.
   bool mark_written(Loan& loan, const Place& place) {

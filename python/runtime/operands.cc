@@ -52,6 +52,9 @@ std::string wanted_text(const Operand& operand, Column column) {
       return "contiguous, writable 1-D " + tensor();
     case Type::kIntegers:
       return "a sequence of int64";
+    case Type::kReal:
+    case Type::kAccreal:
+      return scalar_type_text(concrete_type(operand.type, column)) + " number";
     default:
       return scalar_type_text(concrete_type(operand.type, column));
   }

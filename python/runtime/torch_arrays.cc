@@ -4,6 +4,7 @@
 
 #include "python/runtime/dlpack_arrays.h"
 #include "python/runtime/tensor.h"
+#include "th/THCuda.h"
 
 namespace thnn::python {
 namespace {
@@ -179,6 +180,7 @@ PyObject* to_torch(const THTensor& tensor) {
     Ref copy(view ? copy_to_tensor(view.get(), tensor.dtype, tensor.device) : nullptr);
     return copy ? to_torch(tensor_of(copy.get())) : nullptr;
   }
+  if (tensor.device != TH_CPU) THCuda_shareWithOtherStreams(tensor.storage);
   DLManagedTensorVersioned* managed = to_dlpack(tensor);
   void* result = nullptr;
   if (managed && torch.exchange->managed_tensor_to_py_object_no_sync(managed, &result) != 0) {

@@ -172,3 +172,12 @@ def _stream_of_library(array: Any) -> int | None:
     if cupy is None or not isinstance(array, cupy.ndarray):
         return None
     return _identify(cupy.cuda.get_current_stream(array.device.id))[0]
+
+
+def _allocate_like(request: tuple[Any, tuple[int, ...], str]) -> Any:
+    """For the runtime: an empty array of this shape and dtype from the library of `like`."""
+    like, shape, dtype = request
+    if hasattr(like, "new_empty"):
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+    with like.device:
+        return sys.modules["cupy"].empty(shape, dtype)

@@ -1,5 +1,6 @@
 """Which stream a call runs on, and what it waits for."""
 
+import contextlib
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -27,8 +28,12 @@ class Foreign:
         return self.tensor.__dlpack_device__()
 
 
+class CupyDevice(contextlib.nullcontext):
+    id = 0
+
+
 class CupyArray(Foreign):
-    device = types.SimpleNamespace(id=0)
+    device = CupyDevice()
 
 
 @pytest.fixture
@@ -44,7 +49,10 @@ def cupy(monkeypatch):
     """As much of CuPy as thnn uses."""
     stream = types.SimpleNamespace(ptr=THEIRS, device_id=0)
     cuda = types.SimpleNamespace(get_current_stream=lambda device: stream)
-    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=CupyArray, cuda=cuda))
+    module = types.SimpleNamespace(ndarray=CupyArray, cuda=cuda, pool=[])
+    module.empty = lambda shape, dtype: module.pool.pop()
+    monkeypatch.setitem(sys.modules, "cupy", module)
+    return module
 
 
 def relu(input, output):
@@ -169,3 +177,32 @@ def test_only_a_copy_to_the_host_and_synchronize_block(x):
     with thnn.cuda.stream(OURS):
         thnn.cuda.synchronize()
     assert ("synchronize", 0, OURS) in fake_backend.take_log()
+
+
+def test_results_for_a_library_come_from_its_allocator_even_during_capture(x, cupy):
+    ready = CupyArray(x.new(2))
+    cupy.pool.append(ready)
+    fake_backend.take_log()
+    fake_backend.set_captured_stream(THEIRS)
+    try:
+        assert thnn.ops.Threshold_updateOutput(CupyArray(x), 1, 7) is ready
+    finally:
+        fake_backend.set_captured_stream(None)
+    assert fake_backend.take_log() == [launch(THEIRS)]
+    assert ready.tensor.cpu().numpy().tolist() == [7, 2]
+
+
+def test_in_place_needs_no_allocation_and_a_failed_one_is_a_memory_error(x, cupy):
+    array = CupyArray(x)
+    assert thnn.ops.Threshold_updateOutput(array, 0, 0, True) is array
+    with pytest.raises(MemoryError, match="output"):
+        thnn.ops.Threshold_updateOutput(array, 0, 0)
+
+
+@pytest.mark.parametrize(("consumer", "waits"), [(THEIRS, True), (-1, True), (1, False)])
+def test_memory_that_another_stream_got_is_freed_only_after_the_device_is_idle(consumer, waits):
+    capsule = thnn.cuda.FloatTensor(2).__dlpack__(stream=consumer)
+    fake_backend.take_log()
+    del capsule
+    actions = [event[0] for event in fake_backend.take_log()]
+    assert actions == ["synchronize_device"] * waits + ["free"]

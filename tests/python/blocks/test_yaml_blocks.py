@@ -44,7 +44,7 @@ def test_real_follows_the_column():
     assert [t.echo() for t in (Floats(), Halves(), Longs())] == [1.5, 1.5, 1]
     assert [t.constant() for t in (Floats(), Halves(), Longs())] == [2, 2, 2]
     assert Halves().echo(0.1) == np.float16(0.1)
-    with pytest.raises(TypeError, match="value must be int64, not float"):
+    with pytest.raises(TypeError, match="value must be int64 number, not float"):
         Longs().echo(0.5)
     with pytest.raises(OverflowError, match="value is 70000, which does not fit in float16"):
         Halves().echo(70000)
@@ -96,7 +96,7 @@ READ_ONLY = np.broadcast_to(np.float32(0), 1)
         (lambda x: f.firsts([]), ValueError, "tensors is empty"),
         (lambda x: f.firsts(x), TypeError, "tensors must be a list"),
         (lambda x: x.which("1"), TypeError, "other must be float32 tensor or sparse float32"),
-        (lambda x: x.which(SPARSE._replace(indices=x)), TypeError, "other must be"),
+        (lambda x: x.which(SPARSE._replace(values=Longs())), TypeError, "sparse .* holds .*Longs"),
         (lambda x: x.longs_only(), TypeError, "self must be an int64 tensor"),
         (lambda x: x.compiled_out(), TypeError, "compiled_out"),
         (lambda x: f.TensorMethods.plus(), TypeError, "self is missing"),
