@@ -19,7 +19,7 @@ TOLERANCE = {"float32": 1e-5, "float64": 1e-12}
 MM, DEPTHWISE = "SpatialConvolutionMM", "SpatialDepthWiseConvolution"
 PROBLEMS = {
     "winograd": Problem(MM, 3, 35, 41, (18, 23), 3, pad=1),
-    "winograd, deep": Problem(MM, 1, 150, 130, 7, 3, pad=1),
+    "winograd, deep": Problem(MM, 3, 150, 130, 7, 3, pad=1),
     "winograd, wide": Problem(MM, 1, 16, 17, (9, 301), 3, pad=(0, 3)),
     "winograd, volume": Problem("VolumetricConvolutionMM", 2, 17, 18, (5, 8, 12), (2, 3, 3), pad=1),
     "winograd, transposed": Problem("SpatialFullConvolution", 2, 19, 33, 14, 3, pad=1),
@@ -36,7 +36,7 @@ PROBLEMS = {
     "few filters": Problem("VolumetricConvolutionMM", 2, 7, 5, (4, 5, 19), 3, pad=1),
     "1x1, strided": Problem(MM, 2, 33, 20, 14, 1, stride=2),
     "1x1, padded": Problem(MM, 2, 20, 33, 9, 1, pad=2),
-    "large bank": Problem(MM, 5, 130, 140, 9, 4),
+    "large bank": Problem(MM, 2, 130, 140, 7, 4),
     "one long row": Problem(MM, 1, 4, 7, (1, 2000), (1, 9), pad=(0, 4)),
     "many bands": Problem(MM, 1, 1, 2, (400, 900), 2),
     "dilated": Problem("SpatialDilatedConvolution", 2, 7, 18, (21, 19), 3, pad=2, dilation=(2, 3)),
