@@ -1,0 +1,150 @@
+"""Times thnn's float32 kernels beside PyTorch's, checks their results, and prints a table."""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import functools
+import os
+import re
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from benchmarks.speed import chart, turns
+from benchmarks.speed.workloads import WORKLOADS, Workload
+
+
+def aligned(values: Any) -> Any:
+    """A copy that starts on a cache line, as the tensors of both libraries do."""
+    memory = np.empty(values.nbytes + 64, np.uint8)
+    copy = memory[-memory.ctypes.data % 64 :][: values.nbytes].view(values.dtype)
+    copy[:] = values.ravel()
+    return copy.reshape(values.shape)
+
+
+def make_arrays(workload: Workload) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+    arrays = {"one": np.ones((), np.float32)}
+    for part in filter(None, (workload.forward, workload)):
+        for name, shape in (part.others | part.reads | part.writes).items():
+            if name in arrays:
+                continue
+            if name in part.writes:
+                arrays[name] = np.zeros(shape, np.int64 if name == "indices" else np.float32)
+            elif name in part.unit_interval:
+                arrays[name] = rng.uniform(0.05, 0.95, shape).astype(np.float32)
+            else:
+                arrays[name] = rng.standard_normal(shape, np.float32)
+    return {name: aligned(array) for name, array in arrays.items()}
+
+
+def prepare_thnn(name: str) -> turns.Prepared:
+    import thnn
+
+    workload, backend = WORKLOADS[name], thnn.type2backend[np.dtype("float32")]
+    arrays = make_arrays(workload)
+    known = {"state": backend.library_state, **workload.settings, **arrays}
+
+    def bind(call: str) -> Callable[[], object]:
+        function = getattr(backend, call)
+        arguments = (
+            thnn.FloatTensor() if parameter.role == "buffer" else known[parameter.name]
+            for parameter in function.parameters
+        )
+        return functools.partial(function, *arguments)
+
+    for call in workload.forward.calls if workload.forward else ():
+        bind(call)()
+    calls = [bind(call) for call in workload.calls]
+
+    def job() -> None:
+        for call in calls:
+            call()
+
+    job()
+    return job, [arrays[result] for result in workload.writes]
+
+
+def prepare_torch(name: str) -> turns.Prepared:
+    import torch
+
+    torch.set_grad_enabled(False)
+    workload, arrays = WORKLOADS[name], make_arrays(WORKLOADS[name])
+    tensors = SimpleNamespace(**{key: torch.tensor(array) for key, array in arrays.items()})
+    if workload.forward:
+        workload.forward.operators(torch.ops.aten, tensors)
+    job = functools.partial(workload.operators, torch.ops.aten, tensors)
+    results = job()
+    return job, [result.numpy() for result in (results if type(results) is tuple else [results])]
+
+
+@functools.cache
+def limits() -> ctypes.CDLL:
+    library = ctypes.CDLL("benchmarks/speed/liblimits.so")
+    library.limit_multiply_add.argtypes = ctypes.c_int64, ctypes.c_float
+    library.limit_multiply_add.restype = ctypes.c_double
+    library.limit_copy.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64
+    return library
+
+
+def peak_flops() -> float:
+    job = functools.partial(limits().limit_multiply_add, 1 << 20, 0.0)
+    return float(job() / min(turns.median_time(job, 0.05) for _ in range(5)))
+
+
+def copy_time(traffic: int) -> float:
+    """How long a plain copy takes to read and write this many bytes, from whichever cache."""
+    source, target = (aligned(np.ones(traffic // 2, np.uint8)) for _ in range(2))
+    job = functools.partial(
+        limits().limit_copy, source.ctypes.data, target.ctypes.data, source.size
+    )
+    return min(turns.median_time(job, 0.005) for _ in range(3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each side gets")
+    parser.add_argument("--chart", type=Path, help="also draw the ratios in this SVG file")
+    options = parser.parse_args()
+    chosen = [workload for name, workload in WORKLOADS.items() if re.search(options.pattern, name)]
+    if not chosen:
+        parser.error(f"no workload matches {options.pattern!r}")
+
+    ratios: dict[str, list[float]] = {}
+    with turns.both_sides(options.threads) as (ours, theirs):
+        peak = ours.submit(peak_flops).result()
+        print(turns.describe([ours, theirs], options.threads))
+        print(f"Arithmetic limit: {peak / 1e9:.0f} GFLOP/s\n")
+        print("| Workload | thnn, µs | PyTorch, µs | Ratio | Share of the limit |")
+        print("|---|--:|--:|--:|---|")
+        for workload in chosen:
+            mine, other = turns.compare(
+                [ours, theirs], [prepare_thnn, prepare_torch], workload.name, options.rounds, 0.02
+            )
+            bound, kind = max(
+                (workload.flops / peak, "arithmetic"),
+                (ours.submit(copy_time, workload.bytes).result(), "bandwidth"),
+            )
+            ratios.setdefault(workload.group, []).append(other / mine)
+            print(
+                f"| {workload.name} | {mine * 1e6:.1f} | {other * 1e6:.1f} | {other / mine:.2f} "
+                f"| {bound / mine:.0%} of {kind} |",
+                flush=True,
+            )
+    everything = [ratio for group in ratios.values() for ratio in group]
+    mean = statistics.geometric_mean(everything)
+    print(f"\n{len(everything)} workloads: geometric mean {mean:.2f}, lowest {min(everything):.2f}")
+    if options.chart:
+        folder = Path(os.environ.get("BUILD_WORKING_DIRECTORY", "."))
+        (folder / options.chart).write_text(chart.draw(ratios), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,218 @@
+"""Times whole networks on thnn.nn beside PyTorch's eager mode, and compares their peak memory."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.speed import turns
+
+LEARNING_RATE, MOMENTUM = 0.01, 0.9
+
+
+def thnn_layers() -> Any:
+    from thnn import nn
+
+    def convolution(inputs: int, outputs: int, k: int, d: int, pad: int, bias: bool) -> Any:
+        layer = nn.SpatialConvolution(inputs, outputs, k, k, d, d, pad, pad)
+        return layer if bias else layer.no_bias()
+
+    return SimpleNamespace(
+        chain=nn.Sequential,
+        convolution=convolution,
+        linear=nn.Linear,
+        relu=lambda: nn.ReLU(inplace=True),
+        max_pool=lambda k, d, pad: nn.SpatialMaxPooling(k, k, d, d, pad, pad),
+        mean_pool=lambda: nn.SpatialAdaptiveAveragePooling(1, 1),
+        norm=nn.SpatialBatchNormalization,
+        flatten=lambda size: nn.View(size).set_num_input_dims(3),
+        add=lambda *branches: nn.Sequential(nn.ConcatTable(*branches), nn.CAddTable()),
+        identity=nn.Identity,
+    )
+
+
+def torch_layers() -> Any:
+    from torch import nn
+
+    class Add(nn.ModuleList):  # type: ignore[misc]
+        def forward(self, x: Any) -> Any:
+            main, shortcut = self
+            return main(x).add_(shortcut(x))
+
+    return SimpleNamespace(
+        chain=nn.Sequential,
+        convolution=lambda *sizes, bias: nn.Conv2d(*sizes, bias=bias),
+        linear=nn.Linear,
+        relu=lambda: nn.ReLU(inplace=True),
+        max_pool=nn.MaxPool2d,
+        mean_pool=lambda: nn.AdaptiveAvgPool2d(1),
+        norm=nn.BatchNorm2d,
+        flatten=lambda size: nn.Flatten(),
+        add=lambda *branches: Add(branches),
+        identity=nn.Identity,
+    )
+
+
+def lenet(make: Any) -> Any:
+    return make.chain(
+        *(make.convolution(1, 6, 5, 1, 2, bias=True), make.relu(), make.max_pool(2, 2, 0)),
+        *(make.convolution(6, 16, 5, 1, 0, bias=True), make.relu(), make.max_pool(2, 2, 0)),
+        make.flatten(400),
+        *(make.linear(400, 120), make.relu(), make.linear(120, 84), make.relu()),
+        make.linear(84, 10),
+    )
+
+
+def mlp(make: Any) -> Any:
+    return make.chain(make.linear(64, 128), make.relu(), make.linear(128, 10))
+
+
+def wide_mlp(make: Any) -> Any:
+    return make.chain(make.linear(784, 128), make.relu(), make.linear(128, 10))
+
+
+def resnet18(make: Any) -> Any:
+    def normed(inputs: int, outputs: int, size: int, stride: int) -> list[Any]:
+        layer = make.convolution(inputs, outputs, size, stride, size // 2, bias=False)
+        return [layer, make.norm(outputs)]
+
+    layers, planes = [*normed(3, 64, 7, 2), make.relu(), make.max_pool(3, 2, 1)], 64
+    for width in (64, 64, 128, 128, 256, 256, 512, 512):
+        stride = width // planes
+        main = make.chain(
+            *normed(planes, width, 3, stride), make.relu(), *normed(width, width, 3, 1)
+        )
+        shortcut = make.chain(*normed(planes, width, 1, 2)) if stride > 1 else make.identity()
+        layers += [make.add(main, shortcut), make.relu()]
+        planes = width
+    return make.chain(*layers, make.mean_pool(), make.flatten(512), make.linear(512, 1000))
+
+
+class Network(NamedTuple):
+    build: Callable[[Any], Any]
+    input: tuple[int, ...]
+    trains: bool
+
+
+NETWORKS = {
+    "LeNet-5, training step at batch 64": Network(lenet, (64, 1, 28, 28), True),
+    "MLP 64-128-10, training step at batch 8": Network(mlp, (8, 64), True),
+    "MLP 784-128-10, training step at batch 8": Network(wide_mlp, (8, 784), True),
+    "ResNet-18, inference at batch 1": Network(resnet18, (1, 3, 224, 224), False),
+}
+
+
+def randomise(network: Network, parameters: list[Any]) -> tuple[Any, Any]:
+    """Gives both sides the same weights, and returns an input and its classes."""
+    rng = np.random.default_rng(0)
+    for parameter in parameters:
+        rng.random(dtype=np.float32, out=parameter)
+        parameter -= 0.5
+        parameter *= 2 / math.sqrt(math.prod(parameter.shape[1:]))
+    return rng.standard_normal(network.input, np.float32), rng.integers(0, 10, network.input[0])
+
+
+def prepare_thnn(name: str) -> turns.Prepared:
+    from thnn import nn
+
+    network = NETWORKS[name]
+    model = network.build(thnn_layers())
+    x, classes = randomise(network, [np.asarray(weight) for weight in model.parameters()[0]])
+    if not network.trains:
+        model.evaluate()
+        return lambda: model.forward(x), [model.forward(x)]
+    criterion = nn.CrossEntropyCriterion()
+    optimizer = nn.SGD(model, lr=LEARNING_RATE, momentum=MOMENTUM)
+
+    def step() -> float:
+        optimizer.zero_grad()
+        scores = model.forward(x)
+        loss = criterion.forward(scores, classes)
+        model.backward(x, criterion.backward(scores, classes), propagate=False)
+        optimizer.step()
+        return float(loss)
+
+    return step, [[step() for _ in range(3)]]
+
+
+def prepare_torch(name: str) -> turns.Prepared:
+    import torch
+
+    network = NETWORKS[name]
+    model = network.build(torch_layers())
+    arrays = randomise(network, [weight.detach().numpy() for weight in model.parameters()])
+    x, classes = map(torch.tensor, arrays)
+    if not network.trains:
+        infer = torch.inference_mode()(model.eval().forward)
+        return lambda: infer(x), [infer(x).numpy()]
+    criterion = torch.nn.CrossEntropyLoss()
+    optimizer = torch.optim.SGD(model.parameters(), lr=LEARNING_RATE, momentum=MOMENTUM)
+
+    def step() -> float:
+        optimizer.zero_grad()
+        loss = criterion(model(x), classes)
+        loss.backward()
+        optimizer.step()
+        return float(loss.item())
+
+    return step, [[step() for _ in range(3)]]
+
+
+def peak_mib(library: str, name: str) -> float:
+    """How far a new process's memory rises above what its imports took. Code does not count."""
+
+    def kib(key: str) -> int:
+        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    prepare = prepare_thnn if library == "thnn" else prepare_torch
+    # Both import more on their first training step, which the smallest network gets done.
+    prepare(min(NETWORKS, key=lambda other: math.prod(NETWORKS[other].input)))
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kib("VmRSS") - kib("RssFile")
+    job, _ = prepare(name)
+    for _ in range(3):
+        job()
+    return (kib("VmHWM") - kib("RssFile") - before) / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run the networks that match it")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=10, help="turns that each side gets")
+    options = parser.parse_args()
+    chosen = [name for name in NETWORKS if re.search(options.pattern, name)]
+    if not chosen:
+        parser.error(f"no network matches {options.pattern!r}")
+
+    def measure_memory(library: str, name: str) -> str:
+        with turns.worker(library, options.threads) as fresh:
+            return f"{fresh.submit(peak_mib, library, name).result():.1f}"
+
+    # First, while the allocator has its usual settings. The MLPs take too little to measure.
+    memory = {
+        name: [measure_memory(library, name) for library in turns.LIBRARIES]
+        for name in chosen
+        if not name.startswith("MLP")
+    }
+    with turns.both_sides(options.threads) as workers:
+        print(turns.describe(workers, options.threads), end="\n\n")
+        print("| Network | thnn, ms | PyTorch, ms | Ratio | thnn, MiB | PyTorch, MiB |")
+        print("|---|--:|--:|--:|--:|--:|")
+        for name in chosen:
+            mine, other = turns.compare(
+                workers, [prepare_thnn, prepare_torch], name, options.rounds, 0.1
+            )
+            cells = [f"{mine * 1e3:.3g}", f"{other * 1e3:.3g}", f"{other / mine:.2f}"]
+            print("|", " | ".join([name, *cells, *memory.get(name, ["", ""])]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

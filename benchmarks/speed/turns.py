@@ -1,0 +1,107 @@
+"""Times two libraries in turns, each in its own process, so that neither pool slows the other."""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# What to time, and results to compare with the other side's.
+Prepared = tuple[Callable[[], object], Sequence[Any]]
+# Sets up the job of that name, in a worker.
+Prepare = Callable[[str], Prepared]
+
+LIBRARIES = ("thnn", "torch")
+TOLERANCE = 1e-4  # of a result's norm
+# Long enough for the other side's idle threads to stop spinning.
+PAUSE_SECONDS = 0.02
+
+_job: Callable[[], object]  # of this worker
+
+
+def _start(library: str, threads: int) -> None:
+    __import__(library).set_num_threads(threads)
+
+
+def _prepare(prepare: Prepare, name: str) -> list[Any]:
+    global _job
+    _job, results = prepare(name)
+    return [np.array(result, np.float64) for result in results]
+
+
+def _time_job(seconds: float) -> float:
+    return median_time(_job, seconds)
+
+
+def median_time(job: Callable[[], object], seconds: float) -> float:
+    """The median time of a call, over at least three after one to warm up."""
+    job()
+    times: list[float] = []
+    deadline = time.perf_counter() + seconds
+    while (start := time.perf_counter()) < deadline or len(times) < 3:
+        job()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def worker(library: str, threads: int) -> ProcessPoolExecutor:
+    """A new process that has imported `library`, "thnn" or "torch"."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (library, threads))
+
+
+@contextlib.contextmanager
+def both_sides(threads: int) -> Iterator[list[ProcessPoolExecutor]]:
+    # PyTorch often has to allocate its results. This spares it faulting them in on every call.
+    os.environ["MALLOC_MMAP_THRESHOLD_"] = str(32 << 20)
+    os.environ["MALLOC_TRIM_THRESHOLD_"] = str(1 << 30)
+    with worker("thnn", threads) as ours, worker("torch", threads) as theirs:
+        yield [ours, theirs]
+
+
+def compare(
+    workers: Sequence[ProcessPoolExecutor],
+    prepares: Sequence[Prepare],
+    name: str,
+    rounds: int,
+    seconds: float,
+) -> list[float]:
+    """Checks that both sides agree on a job, and returns each one's best median time."""
+    ours, theirs = (
+        side.submit(_prepare, prepare, name).result()
+        for side, prepare in zip(workers, prepares, strict=True)
+    )
+    for index, (got, want) in enumerate(zip(ours, theirs, strict=True)):
+        error = np.linalg.norm(got.ravel() - want.ravel()) / np.linalg.norm(want)
+        if not error <= TOLERANCE:
+            raise SystemExit(f"{name}: result {index} is off PyTorch's by {error:.2g} of its norm")
+    best = [float("inf")] * len(workers)
+    for _ in range(rounds):
+        for index, side in enumerate(workers):
+            time.sleep(PAUSE_SECONDS)
+            best[index] = min(best[index], side.submit(_time_job, seconds).result())
+    return best
+
+
+def _version(library: str) -> str:
+    module = __import__(library)
+    return str(module.get_vector_target() if library == "thnn" else module.__version__)
+
+
+def describe(workers: Sequence[ProcessPoolExecutor], threads: int) -> str:
+    """The machine and what runs on it, for the head of a report."""
+    target, version = workers[0].submit(_version, "thnn"), workers[1].submit(_version, "torch")
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = model[1] if model else platform.machine()
+    return (
+        f"{processor} ({target.result()}), float32, {threads} threads, PyTorch {version.result()}"
+    )
