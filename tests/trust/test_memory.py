@@ -1,0 +1,126 @@
+"""Calls give back what they take, and an impossible allocation is a MemoryError."""
+
+import ctypes
+import gc
+import sys
+
+import numpy as np
+import pytest
+
+import thnn
+from tests.layers.checks import FLOAT
+from tests.trust.calls import takes_state, valid_calls
+from thnn import ops
+
+
+class MallocInfo(ctypes.Structure):
+    """glibc's struct mallinfo2."""
+
+    _fields_ = (
+        ("before_mapped", ctypes.c_size_t * 4),
+        ("mapped", ctypes.c_size_t),
+        ("before_in_use", ctypes.c_size_t * 2),
+        ("in_use", ctypes.c_size_t),
+        ("rest", ctypes.c_size_t * 2),
+    )
+
+
+def bytes_allocated():
+    mallinfo2 = getattr(ctypes.CDLL(None), "mallinfo2", None)
+    if mallinfo2 is None:
+        pytest.skip("needs glibc 2.33")
+    mallinfo2.restype = MallocInfo
+    info = mallinfo2()
+    return info.in_use + info.mapped
+
+
+def prepared_calls():
+    """For every kernel: two calls that work, one that it refuses, and one that the binding does."""
+    for function, calls in valid_calls().items():
+        call = calls[0].copy(np.float32)
+        names = call.tensors()
+        given = {
+            n: thnn.Generator() if v is thnn.Generator else v for n, v in call.arguments.items()
+        }
+        owned = given | {name: thnn.tensor(given[name]) for name in names}
+        kernel, state = FLOAT.methods[function], [0] * takes_state(function)
+        kernel(*state, *owned.values())
+        strided = given | {name: np.array(owned[name], order="F") for name in names}
+        written = (call.tensors("out") or call.tensors("accumulate", "modified"))[0]
+        read_only = owned | {
+            written: np.broadcast_to(strided[written], (2, *strided[written].shape))
+        }
+        mistyped = strided | {names[-1]: np.zeros(1, np.complex64)}
+        for arguments, fails in [
+            (owned, False),
+            (strided, False),
+            (read_only, True),
+            (mistyped, True),
+        ]:
+            yield kernel, (*state, *arguments.values()), fails
+    # These allocate their results, and the second fails only after it has staged its arguments.
+    x, indices = np.ones((2, 4, 4), np.float32).T, np.full((4, 4, 2), 99)
+    for _ in range(20):
+        yield ops.SpatialMaxPooling_updateOutput, (x, 1, 1, 1, 1, 0, 0, False), False
+        yield ops.SpatialMaxUnpooling_updateOutput, (x, indices[::-1], 2, 2), True
+
+
+def test_a_million_calls_leak_nothing():
+    calls = list(prepared_calls())
+    # Numbers and None are shared with the whole interpreter, whose own use of them varies.
+    watched = [
+        v
+        for kernel, arguments, _ in calls
+        for v in (kernel, *arguments)
+        if not isinstance(v, int | float | None)
+    ]
+
+    def repeat(rounds):
+        for kernel, arguments, fails in calls:
+            failures = 0
+            for _ in range(rounds):
+                try:
+                    kernel(*arguments)
+                except (ValueError, IndexError, TypeError):
+                    failures += 1
+            assert failures == rounds * fails, kernel
+        sys._clear_type_cache()
+        gc.collect()
+        return (
+            np.array(list(map(sys.getrefcount, watched))),
+            sys.getallocatedblocks(),
+            bytes_allocated(),
+        )
+
+    rounds = 10**6 // len(calls) + 1
+    references, objects, memory = repeat(3)
+    references_after, objects_after, memory_after = repeat(rounds)
+    np.testing.assert_array_equal(references_after, references)
+    # A leak in even one of the calls would add an object, or malloc's 32 bytes, each round.
+    assert objects_after - objects < rounds
+    assert memory_after - memory < 32 * rounds
+
+
+HUGE = np.broadcast_to(np.float32(1), (2**58,))
+SMALL = np.ones((1, 1, 2, 2), np.float32)
+
+
+@pytest.mark.parametrize(
+    "allocate",
+    [
+        lambda _: thnn.FloatTensor(2**58),
+        lambda _: thnn.tensor(HUGE),
+        lambda _: ops.Abs_updateOutput(HUGE),
+        lambda _: ops.L1Cost_updateOutput(HUGE),
+        lambda output: ops.SpatialUpSamplingBilinear_updateOutput(
+            SMALL, 2**29, 2**29, output=output
+        ),
+    ],
+    ids=["new", "copy", "result", "staging", "resize"],
+)
+def test_an_impossible_allocation_is_a_memory_error(allocate):
+    output = thnn.FloatTensor([1, 2])
+    with pytest.raises(MemoryError):
+        allocate(output)
+    assert np.asarray(output).tolist() == [1, 2]
+    assert ops.L1Cost_updateOutput(SMALL).item() == 4
