@@ -139,6 +139,12 @@ def test_large_reductions(shape, rng):
                 assert_close(x.var(axis), exact(a).var(axis, ddof=1), 16)
 
 
+def test_the_first_nan_of_a_long_line_wins():
+    a = np.arange(20_000, dtype="float32")
+    a[[8192, 8193, 17_000]] = np.nan
+    assert put(a).argmax() == put(a).argmin() == 8192
+
+
 def test_long_sums_and_offset_variances_stay_accurate():
     count = 3_000_000 if ON_CPU else 30_000
     tenths = put(np.float32([0.1])).expand(count)
