@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+# First, so that in a conda environment its newer libstdc++ is the one that the process gets.
+import numpy as _numpy  # noqa: F401
+
 from thnn._backends import THNNBackendBase, load_backend, type2backend
 from thnn._blas import use_packaged_blas
 from thnn._extensions import import_if_built, install_tensor_api
