@@ -43,7 +43,7 @@ def _load_set(folder: Path, name: str) -> Images:
     labels = _read_idx(_find(folder, f"{name}-labels", 1), 1)
     if len(pixels) != len(labels) or pixels.size == 0:
         raise ValueError(f"{folder}: {name} has {len(pixels)} images and {len(labels)} labels")
-    return Images(pixels[:, None] / np.float32(255), labels.astype(np.int64))
+    return Images(np.divide(pixels[:, None], 255, dtype=np.float32), labels.astype(np.int64))
 
 
 def _find(folder: Path, stem: str, rank: int) -> Path:

@@ -79,7 +79,10 @@ def own_name(name: str) -> str:
 
 
 def load_network(weights: Path) -> nn.Module:
-    arrays = load_file(weights).items()
+    try:
+        arrays = load_file(weights).items()
+    except SafetensorError as error:
+        raise ValueError(f"{weights} is not a safetensors file: {error}") from error
     state = {own_name(name): array for name, array in arrays if "num_batches_tracked" not in name}
     return build_network().load_state_dict(state).evaluate()
 
@@ -104,8 +107,11 @@ def download_weights() -> Path:
 
 def load_picture(path: Path) -> NDArray[np.float32]:
     """The picture's centre, as a batch of one."""
-    with Image.open(path) as picture:
-        upright = ImageOps.exif_transpose(picture).convert("RGB")
+    try:
+        with Image.open(path) as picture:
+            upright = ImageOps.exif_transpose(picture).convert("RGB")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise ValueError(f"cannot read the picture {path}: {error}") from error
     outer = int(SIDE / CROPPED_SHARE)
     start = (outer - SIDE) // 2
     square = np.asarray(ImageOps.fit(upright, (outer, outer), Image.Resampling.BICUBIC))
@@ -128,7 +134,7 @@ def main(argv: list[str] | None = None) -> None:
                 raise ValueError(f"{options.labels} has {len(labels)} names, expected 1000")
         pictures = [load_picture(path) for path in options.pictures]
         network = load_network(options.weights or download_weights())
-    except (OSError, ValueError, SafetensorError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         sys.exit(f"resnet18: {error}")
 
     for path, pixels in zip(options.pictures, pictures, strict=True):

@@ -189,7 +189,8 @@ class Differentiable:
             if name in self.gradients:
                 values[self.gradients[name]] = gradient
         owners = {self.gradients[name]: known.get(name) for name in reversed(self.inputs)}
-        needed, written = {self.gradients[name] for name in wanted}, {}
+        needed = {self.gradients[name] for name in wanted}
+        written: dict[str, Any] = {}
         for kernel, parameters in self.backward:
             if any(p.name in needed and p.role != "read" for p in parameters):
                 written |= _run_backward_kernel(kernel, parameters, values, owners)
@@ -238,7 +239,7 @@ def _as_tuple(results: Any) -> tuple[Any, ...]:
     return results if isinstance(results, tuple) else () if results is None else (results,)
 
 
-class _Call(torch.autograd.Function):
+class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def forward(ctx: Any, function: Differentiable, names: tuple[str, ...], *values: Any) -> Any:
         known = dict(zip(names, values, strict=True))
@@ -257,7 +258,7 @@ class _Call(torch.autograd.Function):
         return results[0] if len(results) == 1 else results
 
     @staticmethod
-    @once_differentiable
+    @once_differentiable  # type: ignore[untyped-decorator, unused-ignore]
     def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
         known = ctx.others | dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True))
         wanted = {

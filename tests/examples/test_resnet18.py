@@ -31,5 +31,7 @@ def test_names_what_is_wrong(tmp_path, picture):
     save_file({"fc.bias": np.zeros(3)}, tmp_path / "weights")
     with pytest.raises(SystemExit, match=r"fc.bias has shape \[3\], expected \[1000\]"):
         resnet18.main([picture, "--weights", str(tmp_path / "weights")])
-    with pytest.raises(SystemExit, match="cannot identify image file"):
+    with pytest.raises(SystemExit, match=r"grey\.png is not a safetensors file"):
+        resnet18.main([picture, "--weights", picture])
+    with pytest.raises(SystemExit, match=r"cannot read the picture .*weights"):
         resnet18.main([str(tmp_path / "weights"), "--weights", str(tmp_path / "weights")])
