@@ -84,7 +84,7 @@ def load_network(weights: Path) -> nn.Module:
     except SafetensorError as error:
         raise ValueError(f"{weights} is not a safetensors file: {error}") from error
     state = {own_name(name): array for name, array in arrays if "num_batches_tracked" not in name}
-    return build_network().load_state_dict(state).evaluate()
+    return build_network().load_state_dict(state).evaluate(keep_buffers=False)
 
 
 def download_weights() -> Path:

@@ -61,6 +61,16 @@ def test_pickles_converts_and_prints(case):
     assert repr(twin).startswith(f"{label(case)}(")
 
 
+@pytest.mark.parametrize("case", modules(), ids=label)
+def test_inference_without_buffers(case):
+    net, x = nn.Sequential(case[0]), realized(case[1], np.random.default_rng(0))
+    want = seeded_forward(net.evaluate(), x)
+    for _ in range(2):
+        np.testing.assert_array_equal(seeded_forward(net.evaluate(keep_buffers=False), x), want)
+    with pytest.raises(RuntimeError, match="keep_buffers is off"):
+        net.backward(x, want)
+
+
 @pytest.mark.parametrize("case", criteria(), ids=label)
 def test_criterion_gradient(case):
     criterion, x, target = case[0], realized(case[1], np.random.default_rng(0)), case[2]

@@ -95,6 +95,11 @@ class Container(Module):
                 raise
         return add_up(terms, self.buffer, "gradInput") if propagate else None
 
+    def release(self) -> None:
+        super().release()
+        for module in self.modules.values():
+            module.release()
+
     def _settings(self) -> list[str]:
         return []
 
@@ -116,7 +121,8 @@ class Sequential(Container):
     def update_output(self, input: Value) -> Value:
         self._inputs, inputs, previous = None, [], None
         for name, module in self.modules.items():
-            inputs.append(input)
+            if self.keeps_buffers:
+                inputs.append(input)
             try:
                 if module.inplace and previous is not None and previous.spares_output:
                     input = module.overwrite(input)
@@ -125,6 +131,8 @@ class Sequential(Container):
             except Exception as error:
                 note_layer(error, name, module)
                 raise
+            if not self.keeps_buffers:
+                module.release()
             previous = module
         self._inputs = inputs
         return input
@@ -132,6 +140,8 @@ class Sequential(Container):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
+        if not self.keeps_buffers:
+            raise RuntimeError("backward needs the buffers, but keep_buffers is off")
         if self._inputs is None or len(self._inputs) != len(self.modules):
             raise RuntimeError("backward needs a call of forward first")
         index = len(self.modules)

@@ -123,7 +123,7 @@ class Layer(KernelCaller, Module):
         self.bind(single(input))
         self._input = input
         self.call("updateOutput")
-        return self._output  # type: ignore[attr-defined]
+        return self._output
 
     def overwrite(self, input: Value) -> Value:
         self.bind(single(input))
@@ -144,6 +144,12 @@ class Layer(KernelCaller, Module):
             self._scale = scale
             self.call("accGradParameters")
         return self._gradInput if propagate else None  # type: ignore[attr-defined]
+
+    def release(self) -> None:
+        if "_output" in vars(self):
+            self._output = self._like.new()
+        if "_indices" not in vars(self):  # unpooling asks for the shape of a pooling's input
+            vars(self)["_input"] = None
 
     def take(self, input: Value, *names: str) -> None:
         """Binds, and passes the items of a list as the tensors of those names."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn._interop import tensor as copy_as_tensor
 from thnn._runtime import FloatTensor, Tensor
-from thnn.nn._arrays import Value, accept, first_leaf, hand_out
+from thnn.nn._arrays import Value, accept, as_tensor, converted, first_leaf, hand_out
 from thnn.nn._base import Component, name_layer
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Module(Component):
     """
 
     is_training = True
+    keeps_buffers = True
     # Each parameter's attribute, with that of its gradient.
     trained: tuple[tuple[str, str], ...] = ()
     # Whether the module would like Sequential to call `overwrite`.
@@ -93,8 +94,10 @@ class Module(Component):
         if self.prototype is None:
             self.prototype = FloatTensor()
         pair = name, gradient_name(name)
-        for attribute in pair:
-            setattr(self, attribute, self.prototype.new(*shape))
+        setattr(self, name, self.prototype.new(*shape))
+        # NumPy's zeros take no memory until they are written, which inference never does.
+        zeros = as_tensor(np.zeros(shape, self.prototype.dtype))
+        setattr(self, pair[1], converted(zeros, self.prototype))
         self.stored, self.trained = (*self.stored, *pair), (*self.trained, pair)
         return self.stored_tensor(name)
 
@@ -118,14 +121,19 @@ class Module(Component):
                 module.stored_tensor(gradient).zero_()
 
     def training(self) -> Self:
-        return self._set_mode(True)
+        return self._set_mode(True, True)
 
-    def evaluate(self) -> Self:
-        return self._set_mode(False)
+    def evaluate(self, *, keep_buffers: bool = True) -> Self:
+        """Without `keep_buffers` each activation is freed once used, so backward cannot follow."""
+        return self._set_mode(False, keep_buffers)
 
-    def _set_mode(self, is_training: bool) -> Self:
+    def release(self) -> None:
+        """Lets go of the last input and output."""
+        vars(self).pop("_output", None)
+
+    def _set_mode(self, is_training: bool, keeps_buffers: bool) -> Self:
         for _, module in self.named_modules():
-            module.is_training = is_training
+            module.is_training, module.keeps_buffers = is_training, keeps_buffers
         return self
 
     def _saved_tensors(self) -> Iterator[tuple[str, Tensor]]:
@@ -147,7 +155,7 @@ class Module(Component):
         loaded = []
         for name in (name for name in targets if name in state):
             try:
-                loaded.append((targets[name], _checked_copy(state[name], targets[name])))
+                loaded.append((targets[name], _checked_source(state[name], targets[name])))
             except (TypeError, ValueError) as error:
                 problems.append(f"{name} {error}")
         if problems:
@@ -159,10 +167,10 @@ class Module(Component):
         return self
 
 
-def _checked_copy(array: Any, target: Tensor) -> Tensor:
+def _checked_source(array: Any, target: Tensor) -> Tensor:
     try:
-        source = copy_as_tensor(array)
-    except (TypeError, ValueError) as error:
+        source = as_tensor(array) if isinstance(array, np.ndarray) else copy_as_tensor(array)
+    except (TypeError, ValueError, BufferError) as error:
         raise TypeError(f"is not an array of reals ({error})") from error
     if source.shape != target.shape:
         raise ValueError(f"has shape {list(source.shape)}, expected {list(target.shape)}")
