@@ -10,7 +10,14 @@ import numpy as np
 import pytest
 
 DATA = Path("tests/conformance/data")
-KINDS = {"real": "real", "index": "Long", "int": "Int", "float64": "real", "int64": "Long", "int32": "Int"}
+KINDS = {
+    "real": "real",
+    "index": "Long",
+    "int": "Int",
+    "float64": "real",
+    "int64": "Long",
+    "int32": "Int",
+}
 TOLERANCES = {"Float": 1e-5, "Double": 1e-10, "CudaHalf": 5e-3, "Cuda": 1e-5, "CudaDouble": 1e-10}
 
 

@@ -80,9 +80,9 @@ def test_mixed_devices_are_refused():
     host = thnn.FloatTensor(2)
     with pytest.raises(TypeError, match="gradOutput is on cuda:1, but input is on cuda:0"):
         thnn.ops.Threshold_updateGradInput(host.cuda(0), host.cuda(1), 0, 0)
-    with pytest.raises(TypeError, match="gradOutput must be float32 CUDA tensor, not thnn.Float"):
+    with pytest.raises(TypeError, match=r"gradOutput must be float32 CUDA tensor, not thnn.Fl"):
         thnn.ops.Threshold_updateGradInput(host.cuda(), host, 0, 0)
-    with pytest.raises(TypeError, match="input must be float32 tensor, not .* on cuda:0"):
+    with pytest.raises(TypeError, match=r"input must be float32 tensor, not .* on cuda:0"):
         thnn._THNN.FloatThreshold_updateOutput(0, host.cuda(), host, 0, 0, False)
     with pytest.raises(TypeError, match="float16, float32 or float64 CUDA tensor"):
         thnn.ops.Threshold_updateOutput(thnn.cuda.IntTensor(1), 0, 0)

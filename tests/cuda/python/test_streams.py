@@ -147,7 +147,13 @@ def test_another_producer_is_told_our_stream(x):
 
 @pytest.mark.parametrize(
     ("consumer", "expected"),
-    [(THEIRS, [wait(THEIRS, on=OURS)]), (None, [wait(0, on=OURS)]), (1, [wait(0, on=OURS)]), (OURS, []), (-1, [])],
+    [
+        (THEIRS, [wait(THEIRS, on=OURS)]),
+        (None, [wait(0, on=OURS)]),
+        (1, [wait(0, on=OURS)]),
+        (OURS, []),
+        (-1, []),
+    ],
 )
 def test_an_export_makes_the_consumer_wait(x, consumer, expected):
     with thnn.cuda.stream(OURS):
