@@ -33,8 +33,13 @@ def _cuda_objects_impl(ctx):
         output = ctx.actions.declare_file("_objs/%s/%s.pic.o" % (ctx.label.name, source.short_path))
         objects.append(output)
 
-        # Without these two, nvcc puts its process id and a random number into symbol names.
-        repeatable = ["--objdir-as-tempdir", "--frandom-seed=" + output.short_path]
+        # Otherwise nvcc's process id, a random number and the sandbox's path end up in symbol names.
+        repeatable = [
+            "--objdir-as-tempdir",
+            "--frandom-seed=" + output.short_path,
+            "-Xcudafe=--orig_src_path_name=" + source.short_path,
+            "-Xcicc=--orig_src_path_name," + source.short_path,
+        ]
         ctx.actions.run(
             executable = ctx.file._nvcc,
             arguments = [args] + repeatable + ["-c", source.path, "-o", output.path],
