@@ -126,7 +126,7 @@ def prepare_thnn(name: str) -> turns.Prepared:
     model = network.build(thnn_layers())
     x, classes = randomise(network, [np.asarray(weight) for weight in model.parameters()[0]])
     if not network.trains:
-        model.evaluate()
+        model.evaluate(keep_buffers=False)
         return lambda: model.forward(x), [model.forward(x)]
     criterion = nn.CrossEntropyCriterion()
     optimizer = nn.SGD(model, lr=LEARNING_RATE, momentum=MOMENTUM)
