@@ -6,12 +6,12 @@ import argparse
 import timeit
 from typing import NamedTuple
 
-import calls_compile
 import calls_nanobind
 import numpy as np
 import torch
 
 import thnn
+from benchmarks import calls_compile
 
 CALLS_PER_ROUND = 500
 

@@ -104,7 +104,7 @@ def main() -> None:
 
     x, y = torch.ones(1, device="cuda"), torch.ones(1, device="cuda")
     own = launch_seconds(lambda: ops.Threshold_updateOutput(x, 0, 0, output=y))
-    peer = launch_seconds(lambda: torch.threshold(x, 0, 0, out=y))  # type: ignore[call-arg]
+    peer = launch_seconds(lambda: torch.threshold(x, 0, 0, out=y))
     print(f"{'launch':<38}{own * 1e6:>9.1f}{peer * 1e6:>10.1f}{peer / own:>10.2f}")
 
 
