@@ -1,4 +1,7 @@
+from urllib.error import URLError
+
 import numpy as np
+import pytest
 import resnet18
 import torch
 import torch.nn.functional as F
@@ -24,7 +27,10 @@ def torch_resnet18(x, state):
 
 def test_logits_match_pytorch(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    weights = resnet18.download_weights()
+    try:
+        weights = resnet18.download_weights()
+    except URLError as error:
+        pytest.skip(f"cannot download the weights: {error}")
     # Noise at two scales, so that the pictures have both shapes and texture.
     torch.manual_seed(0)
     x = F.interpolate(torch.randn(2, 3, 14, 14), 224) + 0.3 * torch.randn(2, 3, 224, 224)
