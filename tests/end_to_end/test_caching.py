@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 
 import pytest
 from checkouts import copy_sources, workspace
@@ -30,7 +31,8 @@ def spawns(checkout, *arguments):
 
 
 def test_editing_a_layer_recompiles_its_family_alone(first):
-    with first.edited("third_party/thnn/activation.h", lambda text: text + "// An edit.\n"):
+    edit = f"// {uuid.uuid4()}\n"  # one that no earlier run has left in the cache
+    with first.edited("third_party/thnn/activation.h", lambda text: text + edit):
         needed = spawns(first, "//python:thnn")
     compiled = [s["targetLabel"] for s in needed if s["mnemonic"] == "CppCompile"]
     assert compiled == ["//third_party/thnn:thnn.activation"]

@@ -31,6 +31,15 @@ add_executable(user user.c)
 target_link_libraries(user thnn::THNN)
 """
 
+# These are annotated in place, with no stub. thnn.torch needs torch to import, and stubtest
+# misreads the others' functools.cache, dataclass_transform and InitVar.
+BEYOND_STUBTEST = [
+    r"thnn\.torch",
+    r"thnn\.cuda\._load",
+    r"thnn\.nn\._layer\.(_reads_output|Declared\.__dataclass_transform__)",
+    r"thnn\.nn\.\w+\.(Index)?Linear\.(weight|bias)",
+]
+
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
@@ -86,7 +95,10 @@ def test_it_loads_only_its_own_libraries(programs, package):
 
 @pytest.mark.usefixtures("package")
 def test_the_stubs_match_the_modules(programs, tmp_path):
-    run(programs / "python", "-m", "mypy.stubtest", "thnn", cwd=tmp_path)
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-torch.*]\nignore_missing_imports = True\n")
+    (tmp_path / "allowed").write_text("\n".join(BEYOND_STUBTEST))
+    options = ["--mypy-config-file=mypy.ini", "--allowlist=allowed"]
+    run(programs / "python", "-m", "mypy.stubtest", *options, "thnn", cwd=tmp_path)
 
 
 @pytest.mark.usefixtures("package")
