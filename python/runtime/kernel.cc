@@ -10,19 +10,14 @@ namespace {
 
 struct KernelObject {
   Callable base;
-  const Kernel* kernel;  // for an op, any one of its columns
-};
-
-struct OpObject {
-  KernelObject base;
-  const Kernel* columns[2][TH_DTYPE_COUNT];  // CPU, then CUDA
+  const Kernel* kernel;                      // if it dispatches, any one of its columns
+  const Kernel* columns[2][TH_DTYPE_COUNT];  // those to dispatch on: CPU, then CUDA
 };
 
 PyTypeObject* kernel_type;
 PyTypeObject* op_type;
 
 KernelObject* as_kernel(PyObject* object) { return reinterpret_cast<KernelObject*>(object); }
-OpObject* as_op(PyObject* object) { return reinterpret_cast<OpObject*>(object); }
 
 bool is_positional(Supply supply) {
   return supply == Supply::kRequired || supply == Supply::kDefault;
@@ -82,12 +77,16 @@ bool bind(KernelObject* self, const Arguments& arguments, PyObject** objects) {
   return true;
 }
 
-[[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) {
-  Loans loans;
+PyObject* call_for_number(const Kernel& kernel, PyObject* const* objects, Loans& loans) {
   Value values[kMaxParameters], result;
   result.integer = 0;
   if (!call_kernel(kernel, objects, nullptr, loans, values, &result)) return nullptr;
   return scalar_to_python(kernel.result, result);
+}
+
+[[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) {
+  Loans loans;
+  return call_for_number(kernel, objects, loans);
 }
 
 PyObject* call_column(PyObject* callable, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
@@ -103,23 +102,22 @@ PyObject* call_column(PyObject* callable, PyObject* const* args, size_t nargsf, 
   return call_kernel_on_numpy(kernel, args, &result) ? result : call_on_any_arrays(kernel, args);
 }
 
-// Copies the CUDA columns from the op of the same name in the CUDA extension.
-bool load_cuda_columns(OpObject* self) {
-  Callable& callable = self->base.base;
+// Copies the CUDA columns from the callable of the same name in the CUDA extension.
+bool load_cuda_columns(KernelObject* self) {
+  Callable& callable = self->base;
   if (!callable.cuda_loader) return true;
   if (!load_cuda_twin(callable)) return false;
   if (!callable.cuda_twin) return true;
-  if (as_kernel(callable.cuda_twin)->kernel->parameter_count !=
-      self->base.kernel->parameter_count) {
+  if (as_kernel(callable.cuda_twin)->kernel->parameter_count != self->kernel->parameter_count) {
     PyErr_Format(PyExc_TypeError, "%s: the CPU and CUDA kernels take different parameters",
                  callable.name);
     return false;
   }
-  std::copy_n(as_op(callable.cuda_twin)->columns[1], TH_DTYPE_COUNT, self->columns[1]);
+  std::copy_n(as_kernel(callable.cuda_twin)->columns[1], TH_DTYPE_COUNT, self->columns[1]);
   return true;
 }
 
-std::string column_types_text(const OpObject* self, bool cuda) {
+std::string column_types_text(const KernelObject* self, bool cuda) {
   unsigned dtypes = 0;
   for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
     if (self->columns[cuda][dtype]) dtypes |= 1u << dtype;
@@ -128,8 +126,8 @@ std::string column_types_text(const OpObject* self, bool cuda) {
 }
 
 // The first given tensor of the column's element type picks the column, inputs before results.
-const Kernel* dispatch(OpObject* self, PyObject* const* objects, Loans& loans, Loan** leader) {
-  const Kernel& any = *self->base.kernel;
+const Kernel* dispatch(KernelObject* self, PyObject* const* objects, Loans& loans, Loan** leader) {
+  const Kernel& any = *self->kernel;
   int chosen = -1;
   for (int i = 0; i < any.parameter_count; ++i) {
     const Parameter& parameter = any.parameters[i];
@@ -157,6 +155,18 @@ const Kernel* dispatch(OpObject* self, PyObject* const* objects, Loans& loans, L
   return nullptr;
 }
 
+PyObject* call_any_column(PyObject* callable, PyObject* const* args, size_t nargsf,
+                          PyObject* kwnames) {
+  PyObject* objects[kMaxParameters];
+  if (!bind(as_kernel(callable), {args, PyVectorcall_NARGS(nargsf), kwnames}, objects)) {
+    return nullptr;
+  }
+  Loans loans;
+  Loan* leader;
+  const Kernel* kernel = dispatch(as_kernel(callable), objects, loans, &leader);
+  return kernel ? call_for_number(*kernel, objects, loans) : nullptr;
+}
+
 PyObject* call_op(PyObject* callable, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
   PyObject* objects[kMaxParameters];
   if (!bind(as_kernel(callable), {args, PyVectorcall_NARGS(nargsf), kwnames}, objects)) {
@@ -164,7 +174,7 @@ PyObject* call_op(PyObject* callable, PyObject* const* args, size_t nargsf, PyOb
   }
   Loans loans;
   Loan* leader = nullptr;
-  const Kernel* kernel = dispatch(as_op(callable), objects, loans, &leader);
+  const Kernel* kernel = dispatch(as_kernel(callable), objects, loans, &leader);
   Value values[kMaxParameters], result;
   result.integer = 0;
   if (!kernel || !call_kernel(*kernel, objects, leader, loans, values, &result)) return nullptr;
@@ -217,13 +227,39 @@ PyGetSetDef properties[] = {
     {"_descriptor", get_descriptor, nullptr, nullptr, nullptr},
     {}};
 
-PyObject* new_kernel(PyTypeObject* type, const Kernel& kernel, PyObject* module) {
-  const bool op = type == op_type;
-  PyObject* object =
-      as_object(new_callable(type, module, op ? call_op : call_column, op ? "ops." : "",
-                             op ? "" : kernel.column, kernel.name, kernel.doc));
-  if (object) as_kernel(object)->kernel = &kernel;
-  return object;
+// A class that holds one dispatching form of each kernel.
+struct Namespace {
+  const char* name;
+  const char* scope;
+  const char* doc;
+  PyTypeObject* type;
+  vectorcallfunc call;
+};
+
+bool add_namespace(PyObject* module, const Module& definition, const Namespace& space) {
+  Ref members(PyDict_New());
+  if (!members) return false;
+  for (int i = 0; i < definition.kernel_count; ++i) {
+    const Kernel& kernel = definition.kernels[i];
+    Ref member(Py_XNewRef(PyDict_GetItemString(members.get(), kernel.name)));
+    if (!member) {
+      member = Ref(as_object(
+          new_callable(space.type, module, space.call, space.scope, "", kernel.name, kernel.doc)));
+      if (!member || PyDict_SetItemString(members.get(), kernel.name, member.get()) < 0) {
+        return false;
+      }
+      as_kernel(member.get())->kernel = &kernel;
+    }
+    as_kernel(member.get())->columns[kernel.cuda][kernel.dtype] = &kernel;
+  }
+
+  // A class of static methods is the one kind of nested namespace that a single stub can describe.
+  PyObject *name, *member;
+  for (Py_ssize_t position = 0; PyDict_Next(members.get(), &position, &name, &member);) {
+    Ref wrapped(PyStaticMethod_New(member));
+    if (!wrapped || PyDict_SetItem(members.get(), name, wrapped.get()) < 0) return false;
+  }
+  return add_class(module, space.name, space.doc, members.get());
 }
 
 }  // namespace
@@ -231,33 +267,26 @@ PyObject* new_kernel(PyTypeObject* type, const Kernel& kernel, PyObject* module)
 bool init_kernel_types(PyObject* runtime) {
   return (kernel_type = add_callable_type(runtime, "thnn._runtime.Kernel", sizeof(KernelObject),
                                           properties)) &&
-         (op_type = add_callable_type(runtime, "thnn._runtime.Op", sizeof(OpObject), properties));
+         (op_type =
+              add_callable_type(runtime, "thnn._runtime.Op", sizeof(KernelObject), properties));
 }
 
 bool add_kernels(PyObject* module, const Module& definition) {
   if (definition.kernel_count == 0) return true;
-  Ref ops(PyDict_New());
-  if (!ops) return false;
   for (int i = 0; i < definition.kernel_count; ++i) {
     const Kernel& kernel = definition.kernels[i];
-    Ref column(new_kernel(kernel_type, kernel, module));
+    Ref column(as_object(new_callable(kernel_type, module, call_column, "", kernel.column,
+                                      kernel.name, kernel.doc)));
     const std::string name = std::string(kernel.column) + kernel.name;
     if (PyModule_AddObjectRef(module, name.c_str(), column.get()) < 0) return false;
-    Ref op(Py_XNewRef(PyDict_GetItemString(ops.get(), kernel.name)));
-    if (!op) {
-      op = Ref(new_kernel(op_type, kernel, module));
-      if (!op || PyDict_SetItemString(ops.get(), kernel.name, op.get()) < 0) return false;
-    }
-    as_op(op.get())->columns[kernel.cuda][kernel.dtype] = &kernel;
+    as_kernel(column.get())->kernel = &kernel;
   }
-
-  // A class of static methods is the one kind of nested namespace that a single stub can describe.
-  PyObject *name, *op;
-  for (Py_ssize_t position = 0; PyDict_Next(ops.get(), &position, &name, &op);) {
-    Ref wrapped(PyStaticMethod_New(op));
-    if (!wrapped || PyDict_SetItem(ops.get(), name, wrapped.get()) < 0) return false;
-  }
-  return add_class(module, "ops", "Each kernel, dispatching on its tensors.", ops.get());
+  return add_namespace(
+             module, definition,
+             {"ops", "ops.", "Each kernel, dispatching on its tensors.", op_type, call_op}) &&
+         add_namespace(module, definition,
+                       {"_backend", "_backend.", "The same, with all of the header's arguments.",
+                        kernel_type, call_any_column});
 }
 
 }  // namespace thnn::python

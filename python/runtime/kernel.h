@@ -1,5 +1,5 @@
-// The two ways to call a kernel: one column with every argument, and `ops`, which picks the column
-// and supplies results and scratch space.
+// The ways to call a kernel: with every argument, in one column or in that of its tensors; and
+// `ops`, which picks the column and also supplies results and scratch space.
 #ifndef THNN_PYTHON_RUNTIME_KERNEL_H_
 #define THNN_PYTHON_RUNTIME_KERNEL_H_
 
@@ -8,7 +8,7 @@
 namespace thnn::python {
 
 bool init_kernel_types(PyObject* runtime);
-// Adds each kernel to `module`, and their dispatching forms to `module.ops`.
+// Adds each kernel to `module`, and their dispatching forms to `module.ops` and `module._backend`.
 bool add_kernels(PyObject* module, const Module& definition);
 
 // Calls a kernel if its arrays are all small, plain NumPy arrays and everything converts. Otherwise

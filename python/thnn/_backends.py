@@ -1,10 +1,8 @@
-"""Torch's calling convention: one backend object for each column."""
+"""Torch's calling convention: a backend object for each column, and one that picks the column."""
 
 from __future__ import annotations
 
 import importlib
-import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -83,6 +81,32 @@ _KEYS = {
 }
 _DTYPES = {ELEMENT_TYPES[column]: column for column in _COLUMNS if column in ELEMENT_TYPES}
 
+# The class of a torch tensor or a NumPy array says nothing of its column.
+_ANY = "Any"
+_KEYS |= dict.fromkeys(
+    (f"THNN{_ANY}Backend", "torch.Tensor", "thnn.Tensor", "numpy.ndarray", "cupy.ndarray"), _ANY
+)
+
+
+def dispatching_kernels(namespace: str) -> dict[str, Any]:
+    """The members of a namespace of _THNN, which take their CUDA columns from that of _THCUNN."""
+    holder = getattr(importlib.import_module("thnn._THNN"), namespace)
+    kernels = {name: getattr(holder, name) for name in vars(holder) if not name.startswith("__")}
+    for kernel in kernels.values():
+        kernel.set_cuda_loader(lambda: getattr(import_cuda("_THCUNN"), namespace))
+    return kernels
+
+
+def _load(column: str) -> THNNBackendBase:
+    if column != _ANY:
+        cuda = column.startswith("Cuda")
+        library = import_cuda("_THCUNN") if cuda else importlib.import_module("thnn._THNN")
+        return load_backend(column, library)
+    backend = load_backend(column, None, ())
+    for name, kernel in dispatching_kernels("_backend").items():
+        backend.register_method(name, kernel)
+    return backend
+
 
 def _column_of(key: object) -> str | None:
     if isinstance(key, str):
@@ -90,7 +114,8 @@ def _column_of(key: object) -> str | None:
     if isinstance(key, type):
         for base in key.__mro__:
             if column := _KEYS.get(f"{base.__module__}.{base.__name__}"):
-                return column
+                # A thnn class that gets this far has an element type, which no column takes.
+                return None if base is _runtime.Tensor and key is not base else column
     try:
         # NumPy takes None, and anything with a `dtype`, for a dtype. Neither names a device.
         is_dtype = isinstance(key, type) or (key is not None and not hasattr(key, "dtype"))
@@ -102,27 +127,20 @@ def _column_of(key: object) -> str | None:
 class Backends(Mapping[Any, THNNBackendBase]):
     """Finds a backend by its name, a tensor type's name, a tensor class or a dtype.
 
-    Each is loaded once, at its first use.
+    A class that all element types share, such as torch.Tensor, finds THNNAnyBackend, whose kernels
+    dispatch on their tensors. Each backend is loaded at its first use.
     """
 
     def __init__(self) -> None:
         self._loaded: dict[str, THNNBackendBase] = {}
-        self._reset_lock()
-        os.register_at_fork(after_in_child=self._reset_lock)
-
-    def _reset_lock(self) -> None:
-        self._lock = threading.Lock()
 
     def __getitem__(self, key: Any) -> THNNBackendBase:
         column = _column_of(key)
         if column is None:
             raise KeyError(f"no backend for {key!r}; there are {', '.join(self)}")
         if column not in self._loaded:
-            cuda = column.startswith("Cuda")
-            library = import_cuda("_THCUNN") if cuda else importlib.import_module("thnn._THNN")
-            with self._lock:
-                if column not in self._loaded:
-                    self._loaded[column] = load_backend(column, library)
+            # Of threads that race, all get the first one's.
+            self._loaded.setdefault(column, _load(column))
         return self._loaded[column]
 
     def __contains__(self, key: object) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 import importlib.util
+import inspect
 import os
 import pickle
 import subprocess
@@ -48,6 +49,33 @@ def test_the_torch_calling_convention():
     assert backend.library_state == 0
 
 
+@pytest.mark.parametrize(
+    "key", [np.ndarray, np.matrix, thnn.Tensor, "torch.Tensor", "THNNAnyBackend"]
+)
+def test_a_class_of_every_element_type_finds_the_backend_that_dispatches(key):
+    backend = thnn.type2backend[key]
+    assert key in thnn.type2backend
+    assert backend is thnn.type2backend.THNNAnyBackend
+    assert backend.methods.keys() == thnn.type2backend[np.float32].methods.keys()
+    for dtype in (np.float32, np.float64):
+        output = thnn.tensor([], dtype)
+        input = np.array([-1, 2], dtype)
+        assert backend.Abs_updateOutput(backend.library_state, input, output=output) is None
+        assert values(output) == [1, 2]
+
+
+def test_the_backend_that_dispatches_takes_the_arguments_of_a_column():
+    kernel = thnn.type2backend[np.ndarray].Abs_updateOutput
+    assert inspect.signature(kernel) == inspect.signature(thnn._THNN.FloatAbs_updateOutput)
+    assert pickle.loads(pickle.dumps(kernel)) is kernel
+    with pytest.raises(TypeError, match="Abs_updateOutput: output is missing"):
+        kernel(0, floats(1))
+    with pytest.raises(TypeError, match="output must be float32 tensor, not float64"):
+        kernel(0, floats(1), np.ones(1))
+    with pytest.raises(TypeError, match="input must be a float32 or float64 tensor, not int64"):
+        kernel(0, np.ones(1, np.int64), floats(1))
+
+
 def test_an_unknown_kernel_is_an_attribute_error():
     with pytest.raises(AttributeError, match="THNNFloatBackend has no kernel Nonsense"):
         _ = thnn.type2backend[np.float32].Nonsense
@@ -56,8 +84,9 @@ def test_an_unknown_kernel_is_an_attribute_error():
 @pytest.mark.parametrize(
     "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
 )
-def test_a_backend_is_its_own_copy(clone):
-    backend = thnn.type2backend[np.float32]
+@pytest.mark.parametrize("key", [np.float32, np.ndarray])
+def test_a_backend_is_its_own_copy(clone, key):
+    backend = thnn.type2backend[key]
     assert clone(backend) is backend
 
 
