@@ -54,9 +54,8 @@ struct Arguments {
 // recorded an error.
 template <typename Work>
 bool run_lent(Loans& loans, bool release, bool auto_gpu, Work work) {
-  if (release && !loans.pin()) return false;
   DeviceScope device;
-  if (!device.enter(loans, auto_gpu)) return false;
+  if (!device.enter(loans, auto_gpu) || !loans.check()) return false;
   PyThreadState* thread = release ? PyEval_SaveThread() : nullptr;
   try {
     work();

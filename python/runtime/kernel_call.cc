@@ -1,4 +1,6 @@
 // Converts a kernel's arguments and calls it.
+#include <algorithm>
+
 #include "python/runtime/kernel.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
@@ -134,6 +136,10 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
         if (THTensor_resize(result, partner->ndim, partner->size)) fill_with_zeros(result);
       });
       if (!zeroed) return false;
+    }
+    if ((values[i].tensor->flags & TH_ALIASED) && parameter.role == Role::kOut) {
+      Loan::of(values[i].tensor).unread =
+          std::count(objects, objects + kernel.parameter_count, objects[i]) == 1;
     }
     if (is_written(kernel, parameter, values) &&
         !loans.mark_written(Loan::of(values[i].tensor), place_of(kernel, i))) {

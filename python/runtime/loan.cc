@@ -92,7 +92,7 @@ Match Loans::lend_anew(PyObject* object, const Place& place, Loan** lent) {
   loan.keeper = nullptr;
   loan.loans = this;
   loan.place = place;
-  loan.written = loan.offers_stream = false;
+  loan.written = loan.unread = loan.offers_stream = false;
 
   Match match;
   if (Py_TYPE(object) == ndarray_type) {
@@ -100,8 +100,7 @@ Match Loans::lend_anew(PyObject* object, const Place& place, Loan** lent) {
   } else if (Py_TYPE(object)->tp_base == tensor_type) {
     match = lend_tensor(loan);
   } else if (is_torch(object)) {
-    has_torch_ = true;
-    match = lend_torch(loan);
+    match = lend_torch(loan, /*first=*/!std::exchange(has_torch_, true));
   } else if (is_tensor(object)) {
     match = lend_tensor(loan);
   } else if (PyObject_TypeCheck(object, ndarray_type)) {
@@ -143,9 +142,12 @@ bool Loans::refuse_write(const Place& place) {
   return false;
 }
 
-bool Loans::pin() {
-  for (Loan& loan : *this) {
-    if (loan.source == Source::kTorch && !loan.keeper && !pin_torch(loan)) return false;
+bool Loans::check_torch_memory() {
+  for (const Loan& loan : *this) {
+    if (loan.source == Source::kTorch && !check_torch(loan)) return false;
+    if (loan.source == Source::kOwn && !loan.unread && !check_torch_view(loan.tensor, loan.place)) {
+      return false;
+    }
   }
   return true;
 }
@@ -192,10 +194,7 @@ std::string describe(PyObject* object) {
 THStorage* share_memory(THTensor* lent) {
   HoldGil gil;
   Loan& loan = Loan::of(lent);
-  if (loan.source == Source::kTorch && !loan.keeper && !pin_torch(loan)) {
-    THSetLastError(TH_RUNTIME_ERROR, take_exception_text().c_str());
-    return nullptr;
-  }
+  if (loan.source == Source::kTorch) return share_torch(loan);
   return storage_owned_by(Py_NewRef(loan.keeper ? loan.keeper : loan.object), *lent);
 }
 

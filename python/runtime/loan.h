@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "python/runtime/support.h"
+#include "python/runtime/torch_storage.h"
 
 namespace thnn::python {
 
@@ -33,6 +34,7 @@ struct Loan {
   void* stream;       // for a CUDA array of another library: the stream on which it is ready
   Source source;
   bool written;
+  bool unread;         // an alias that the call only replaces
   bool offers_stream;  // `stream` is that library's current one, on which the call should run
 
   void release() {
@@ -73,8 +75,9 @@ class Loans {
   }
   // Whether the call is large enough to pay for releasing the GIL.
   bool is_large() const { return elements_ >= kElementsWorthReleasing; }
-  // Makes the memory safe from other threads, before they get to run.
-  bool pin();
+  // False, with an exception, if memory of torch's is not where a loan says. Converting an argument
+  // can run any Python code, so this comes after the last one.
+  bool check() { return (!has_torch_ && !shared_torch_storages) || check_torch_memory(); }
   // Tells the owners of the written arrays, after a successful call.
   bool settle();
 
@@ -113,6 +116,7 @@ class Loans {
   Loan& next_in_overflow();
   Match lend_anew(PyObject* object, const Place& place, Loan** lent);
   bool refuse_write(const Place& place);
+  bool check_torch_memory();
   void release_overflow();
 
   static constexpr int kOnStack = kMaxParameters;

@@ -3,52 +3,70 @@
 #include <cstring>
 
 #include "python/runtime/dlpack_arrays.h"
+#include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
+#include "python/runtime/torch_storage.h"
 #include "th/THCuda.h"
 
 namespace thnn::python {
 namespace {
 
+constexpr char kSupport[] = "thnn._torch_support";
+
 // What the runtime uses of torch. It is looked up at the first torch tensor and kept for good.
 struct Torch {
   PyTypeObject* base_type = nullptr;
-  const DLPackExchangeAPI* exchange = nullptr;
-  PyGetSetDef* requires_grad = nullptr;
-  PyObject* is_neg = nullptr;
-  PyObject* is_grad_enabled = nullptr;
-  PyObject* increment_version = nullptr;
+  const DLPackExchangeAPI* exchange = nullptr;  // null in an older torch
+  PyGetSetDef* requires_grad = nullptr;         // set last
+  PyObject *is_neg, *level_name;
+  // From kSupport.
+  PyObject *is_grad_enabled, *to_dlpack, *storage_of, *watchers, *plain_types, *forward_mode,
+      *obstacle, *increment_versions;
 } torch;
 
-PyObject* attribute(const char* module, const char* name) {
-  Ref imported(PyImport_ImportModule(module));
-  return imported ? PyObject_GetAttrString(imported.get(), name) : nullptr;
-}
-
-bool look_up_torch(PyObject* tensor) {
-  PyObject* base = as_object(torch.base_type);
-  Ref capsule(PyObject_GetAttrString(as_object(Py_TYPE(tensor)), "__dlpack_c_exchange_api__"));
+const DLPackExchangeAPI* find_exchange_api(PyObject* type) {
+  Ref capsule(PyObject_GetAttrString(type, "__dlpack_c_exchange_api__"));
   const auto* header = static_cast<const DLPackExchangeAPIHeader*>(
       capsule ? PyCapsule_GetPointer(capsule.get(), "dlpack_exchange_api") : nullptr);
+  PyErr_Clear();
   while (header && header->version.major != DLPACK_MAJOR_VERSION) header = header->prev_api;
   const auto* exchange = reinterpret_cast<const DLPackExchangeAPI*>(header);
-  if (!exchange || !exchange->dltensor_from_py_object_no_sync) return false;
+  return exchange && exchange->dltensor_from_py_object_no_sync ? exchange : nullptr;
+}
 
-  Ref requires_grad(PyObject_GetAttrString(base, "requires_grad"));
-  if (!requires_grad || !Py_IS_TYPE(requires_grad.get(), &PyGetSetDescr_Type)) return false;
-  torch.requires_grad = reinterpret_cast<PyGetSetDescrObject*>(requires_grad.get())->d_getset;
-  if (!(torch.is_neg = PyObject_GetAttrString(base, "is_neg")) ||
-      !(torch.is_grad_enabled = attribute("torch", "is_grad_enabled")) ||
-      !(torch.increment_version = attribute("torch._C", "_increment_version"))) {
+[[gnu::cold]] bool look_up_torch() {
+  Ref support(PyImport_ImportModule(kSupport));
+  if (!support) return false;
+  for (const auto& [member, name] : {std::pair{&torch.is_grad_enabled, "is_grad_enabled"},
+                                     {&torch.to_dlpack, "to_dlpack"},
+                                     {&torch.storage_of, "storage_of"},
+                                     {&torch.watchers, "watchers"},
+                                     {&torch.plain_types, "plain_types"},
+                                     {&torch.forward_mode, "forward_mode"},
+                                     {&torch.obstacle, "obstacle"},
+                                     {&torch.increment_versions, "increment_versions"}}) {
+    if (!(*member = PyObject_GetAttrString(support.get(), name))) return false;
+  }
+  PyObject* base = as_object(torch.base_type);
+  if (!(torch.level_name = PyUnicode_InternFromString("_current_level")) ||
+      !(torch.is_neg = PyObject_GetAttrString(base, "is_neg"))) {
     return false;
   }
-  torch.exchange = exchange;
+  torch.exchange = find_exchange_api(PyTuple_GET_ITEM(torch.plain_types, 0));
+  Ref requires_grad(PyObject_GetAttrString(base, "requires_grad"));
+  if (!requires_grad) return false;
+  if (!Py_IS_TYPE(requires_grad.get(), &PyGetSetDescr_Type)) {
+    PyErr_SetString(PyExc_TypeError, "its requires_grad is no built-in property");
+    return false;
+  }
+  torch.requires_grad = reinterpret_cast<PyGetSetDescrObject*>(requires_grad.get())->d_getset;
   return true;
 }
 
 // 1, 0, or -1 with an exception.
 int truth(PyObject* owned) {
   Ref value(owned);
-  if (owned == Py_False) return 0;
+  if (owned == Py_False || owned == small_zero) return 0;
   return owned ? PyObject_IsTrue(owned) : -1;
 }
 
@@ -56,13 +74,72 @@ int truth_of_method(PyObject* object, const char* name) {
   return truth(PyObject_CallMethod(object, name, nullptr));
 }
 
-Match borrow(Loan& loan) {
-  DLTensor view;
-  if (torch.exchange->dltensor_from_py_object_no_sync(loan.object, &view) != 0) {
-    return refuse(PyExc_TypeError, loan.place,
-                  "is not a strided tensor in memory: " + take_exception_text());
+// Whether this may be more than a plain tensor that nothing watches: 1, 0, or -1 with an exception.
+int is_suspect(PyObject* tensor, bool first) {
+  PyObject** plain = PySequence_Fast_ITEMS(torch.plain_types);
+  PyObject* type = as_object(Py_TYPE(tensor));
+  if (type != plain[0] && type != plain[1]) return 1;
+  PyObject* level = PyDict_GetItemWithError(torch.forward_mode, torch.level_name);
+  int suspect = !level || PyLong_AsLong(level) >= 0;
+  for (Py_ssize_t i = 0; first && !suspect && i < PyTuple_GET_SIZE(torch.watchers); ++i) {
+    suspect = truth(PyObject_CallNoArgs(PyTuple_GET_ITEM(torch.watchers, i)));
   }
-  return read_dltensor(view, loan);
+  return suspect;
+}
+
+[[gnu::cold]] Match refuse_any_obstacle(const Loan& loan) {
+  Ref problem(PyObject_CallOneArg(torch.obstacle, loan.object));
+  if (!problem) return Match::kRaised;
+  if (PyUnicode_GetLength(problem.get()) == 0) return Match::kOk;
+  return refuse(PyExc_ValueError, loan.place, utf8(problem.get()));
+}
+
+// Turns torch's own exception into one that names the argument.
+[[gnu::cold]] Match refuse_layout(const Place& place) {
+  if (!PyErr_ExceptionMatches(PyExc_Exception)) return Match::kRaised;
+  return refuse(PyExc_TypeError, place,
+                "is not a strided tensor in memory (" + take_exception_text() +
+                    "); pass a plain, dense tensor whose storage is whole, outside any torch.func "
+                    "transform such as vmap");
+}
+
+[[gnu::cold]] Match refuse_memory(const Place& place) {
+  return refuse(PyExc_ValueError, place,
+                "has no memory behind some of its elements. If its storage was freed or shrunk, "
+                "restore it; under torch.func.functionalize, make this call inside a "
+                "torch.library.custom_op");
+}
+
+Match read_export(const DLTensor& view, Loan& loan) {
+  const Match match = read_dltensor(view, loan);
+  return match == Match::kRaised && !view.data ? refuse_memory(loan.place) : match;
+}
+
+// Describes `tensor` in the loan. torch's export takes no notice of how much memory there is.
+Match borrow(PyObject* tensor, Loan& loan) {
+  if (torch.exchange) {
+    DLTensor view;
+    const int failed = torch.exchange->dltensor_from_py_object_no_sync(tensor, &view);
+    return failed ? refuse_layout(loan.place) : read_export(view, loan);
+  }
+  Ref capsule(PyObject_CallOneArg(torch.to_dlpack, tensor));
+  const auto* managed = static_cast<const DLManagedTensor*>(
+      capsule ? PyCapsule_GetPointer(capsule.get(), "dltensor") : nullptr);
+  return managed ? read_export(managed->dl_tensor, loan) : refuse_layout(loan.place);
+}
+
+bool find_stream(Loan& loan) {
+  if (torch.exchange) {
+    return torch.exchange->current_work_stream(kDLCUDA, loan.tensor.device, &loan.stream) == 0;
+  }
+  Ref device(PyLong_FromLong(loan.tensor.device));
+  Ref stream(device ? call_helper(kSupport, "current_stream", device.get()) : nullptr);
+  if (stream) loan.stream = PyLong_AsVoidPtr(stream.get());
+  return !PyErr_Occurred();
+}
+
+bool check_extent(const Loan& loan) {
+  return torch_storage_holds(loan.keeper, loan.tensor) || refuse_memory(loan.place) == Match::kOk;
 }
 
 // Why the tensor may not be resized; "" if it may, and null with an exception.
@@ -71,9 +148,10 @@ const char* resize_obstacle(Loan& loan) {
   const int is_view = truth_of_method(loan.object, "_is_view");
   const int is_offset = is_view == 0 ? truth_of_method(loan.object, "storage_offset") : is_view;
   if (is_offset != 0) return is_offset < 0 ? nullptr : "it is a view";
+  const char* start = torch_storage_start(loan.keeper);
   for (Loan& other : *loan.loans) {
-    // torch keeps one Python object for each storage.
-    if (&other != &loan && other.source == Source::kTorch && other.keeper == loan.keeper) {
+    if (&other != &loan && other.source == Source::kTorch &&
+        torch_storage_start(other.keeper) == start) {
       return "it shares storage with another argument";
     }
   }
@@ -90,7 +168,7 @@ bool fail(THErrorKind kind, const std::string& message) {
 bool resize_torch(THTensor* tensor, int ndim, const int64_t* size) {
   HoldGil gil;
   Loan& loan = Loan::of(tensor);
-  const char* obstacle = loan.loans->pin() ? resize_obstacle(loan) : nullptr;
+  const char* obstacle = resize_obstacle(loan);
   if (!obstacle) return fail(TH_RUNTIME_ERROR, take_exception_text());
   if (*obstacle)
     return fail(TH_VALUE_ERROR, std::string("it cannot be resized, since ") + obstacle);
@@ -100,14 +178,16 @@ bool resize_torch(THTensor* tensor, int ndim, const int64_t* size) {
   if (!Ref(PyObject_CallMethod(loan.object, "set_", "(O)", fresh.get()))) {
     return fail(TH_VALUE_ERROR, take_exception_text());
   }
-  PyObject* storage = PyObject_CallMethod(fresh.get(), "untyped_storage", nullptr);
+  PyObject* storage = PyObject_CallOneArg(torch.storage_of, fresh.get());
   if (!storage) return fail(TH_MEMORY_ERROR, take_exception_text());
   Py_SETREF(loan.keeper, storage);
   // Borrowed from `fresh`, because another thread may have moved the tensor on by now.
-  PyObject* object = std::exchange(loan.object, fresh.get());
-  const Match match = borrow(loan);
-  loan.object = object;
-  return match == Match::kOk || fail(TH_RUNTIME_ERROR, take_exception_text());
+  bool sound = borrow(fresh.get(), loan) == Match::kOk;
+  // A subclass's Python code may have run just now, and done anything to any argument.
+  for (const Loan& other : *loan.loans) {
+    sound = sound && (other.source != Source::kTorch || check_extent(other));
+  }
+  return sound || fail(TH_VALUE_ERROR, take_exception_text());
 }
 
 constexpr THLender kTorchLender = {resize_torch, nullptr, share_memory};
@@ -120,7 +200,8 @@ bool is_torch(PyObject* object) {
            PyObject_TypeCheck(object, torch.base_type);
   }
   for (PyTypeObject* type = Py_TYPE(object); type; type = type->tp_base) {
-    if (std::strcmp(type->tp_name, "torch._C.TensorBase") == 0) {
+    if (std::strcmp(type->tp_name, "torch._C.TensorBase") == 0 ||
+        std::strcmp(type->tp_name, "torch._C._TensorBase") == 0) {  // before torch 2.2
       torch.base_type = type;
       return true;
     }
@@ -128,12 +209,17 @@ bool is_torch(PyObject* object) {
   return false;
 }
 
-Match lend_torch(Loan& loan) {
-  if (!torch.exchange && !look_up_torch(loan.object)) {
-    PyErr_Clear();
+Match lend_torch(Loan& loan, bool first) {
+  if (!torch.requires_grad && !look_up_torch()) {
+    if (!PyErr_ExceptionMatches(PyExc_Exception)) return Match::kRaised;
     return refuse(PyExc_TypeError, loan.place,
-                  "comes from a torch that lacks DLPack's C exchange API; upgrade torch");
+                  "comes from a torch that thnn does not know (" + take_exception_text() +
+                      "); pass its numpy()");
   }
+  const int suspect = is_suspect(loan.object, first);
+  if (suspect < 0 || (suspect && refuse_any_obstacle(loan) != Match::kOk)) return Match::kRaised;
+  loan.keeper = PyObject_CallOneArg(torch.storage_of, loan.object);
+  if (!loan.keeper) return refuse_layout(loan.place);
   int tracked = truth(torch.requires_grad->get(loan.object, torch.requires_grad->closure));
   if (tracked > 0) tracked = truth(PyObject_CallNoArgs(torch.is_grad_enabled));
   if (tracked < 0) return Match::kRaised;
@@ -149,16 +235,27 @@ Match lend_torch(Loan& loan) {
   }
   loan.source = Source::kTorch;
   loan.tensor.lender = &kTorchLender;
-  const Match match = borrow(loan);
+  const Match match = borrow(loan.object, loan);
   if (match != Match::kOk || loan.tensor.device == TH_CPU) return match;
   loan.offers_stream = true;
-  const int failed = torch.exchange->current_work_stream(kDLCUDA, loan.tensor.device, &loan.stream);
-  return failed ? Match::kRaised : Match::kOk;
+  return find_stream(loan) ? Match::kOk : Match::kRaised;
 }
 
-bool pin_torch(Loan& loan) {
-  loan.keeper = PyObject_CallMethod(loan.object, "untyped_storage", nullptr);
-  return loan.keeper != nullptr;
+bool check_torch(const Loan& loan) {
+  Loan now;
+  now.place = loan.place;
+  const Match match = borrow(loan.object, now);
+  if (match == Match::kRaised) return false;
+  if (match == Match::kOk && same_view(now.tensor, loan.tensor)) return check_extent(loan);
+  refuse(PyExc_ValueError, loan.place,
+         "was resized or moved while the other arguments were converted; convert those first");
+  return false;
+}
+
+THStorage* share_torch(const Loan& loan) {
+  if (check_extent(loan)) return share_torch_storage(loan.keeper, loan.tensor);
+  fail(TH_VALUE_ERROR, take_exception_text());
+  return nullptr;
 }
 
 bool bump_torch_versions(Loans& loans) {
@@ -171,7 +268,7 @@ bool bump_torch_versions(Loans& loans) {
   Ref tensors(PyTuple_New(count));
   if (!tensors) return false;
   for (int i = 0; i < count; ++i) PyTuple_SET_ITEM(tensors.get(), i, Py_NewRef(written[i]));
-  return static_cast<bool>(Ref(PyObject_CallOneArg(torch.increment_version, tensors.get())));
+  return static_cast<bool>(Ref(PyObject_CallOneArg(torch.increment_versions, tensors.get())));
 }
 
 PyObject* to_torch(const THTensor& tensor) {
@@ -181,6 +278,10 @@ PyObject* to_torch(const THTensor& tensor) {
     return copy ? to_torch(tensor_of(copy.get())) : nullptr;
   }
   if (tensor.device != TH_CPU) THCuda_shareWithOtherStreams(tensor.storage);
+  if (!torch.exchange) {
+    Ref own(to_tensor(tensor));
+    return own ? call_helper(kSupport, "from_tensor", own.get()) : nullptr;
+  }
   DLManagedTensorVersioned* managed = to_dlpack(tensor);
   void* result = nullptr;
   if (managed && torch.exchange->managed_tensor_to_py_object_no_sync(managed, &result) != 0) {

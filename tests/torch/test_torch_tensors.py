@@ -11,6 +11,10 @@ import thnn
 from tests.python.support import LARGE, relu, summing_in_another_thread
 
 
+class Tagged(torch.Tensor):
+    pass
+
+
 class ReLU(torch.autograd.Function):
     """Written the way that users of torch._thnn wrote it."""
 
@@ -37,6 +41,17 @@ def test_inside_an_autograd_function():
 @pytest.mark.parametrize("key", [torch.float32, torch.FloatTensor, torch.ones(1).type()])
 def test_backend_keys(key):
     assert thnn.type2backend[key] is thnn.type2backend["THNNFloatBackend"]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("make", [lambda x: x, torch.nn.Parameter, lambda x: x.as_subclass(Tagged)])
+def test_the_class_of_a_tensor_finds_a_backend_that_dispatches(make, dtype):
+    input = make(torch.tensor([-1, 2], dtype=dtype))
+    backend, output = thnn.type2backend[type(input)], input.new()
+    with torch.no_grad():
+        backend.Abs_updateOutput(backend.library_state, input, output)
+    assert (output.dtype, output.tolist()) == (dtype, [1, 2])
+    assert torch.LongTensor not in thnn.type2backend
 
 
 @pytest.mark.parametrize("make", [lambda x: x.requires_grad_(), torch.nn.Parameter])
