@@ -1,6 +1,6 @@
 """Turns forward and backward kernels into functions that PyTorch can differentiate.
 
-Importing this module imports torch. Nothing else in thnn does.
+Importing this module imports torch. The rest of thnn waits until it is given a torch tensor.
 """
 
 from __future__ import annotations
@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
 
 from thnn import _runtime
 from thnn._signatures import Parameter
+from thnn._torch_support import hidden_meaning
 
 __all__ = ["Differentiable", "differentiable"]
 
@@ -154,23 +154,32 @@ class Differentiable:
             if not isinstance(value, torch.Tensor):
                 found = type(value).__name__
                 raise TypeError(f"{self.__name__}: {name} must be a torch tensor, not {found}")
+            if problem := hidden_meaning(value):
+                raise ValueError(f"{self.__name__}: {name} {problem}")
             if value.requires_grad and torch.is_grad_enabled() and name not in self.inputs:
                 raise ValueError(
                     f"{self.__name__}: {name} requires grad, but no backward kernel computes it"
                 )
+        self._protect_inputs(arguments)
         return _Call.apply(self, tuple(arguments), *arguments.values())
 
     def __repr__(self) -> str:
         return f"<differentiable {self.__name__}{self.__signature__}>"
 
-    def run_forward(self, known: dict[str, Any]) -> None:
-        """Adds the results to `known`. It writes to no argument that has a gradient."""
+    def _protect_inputs(self, known: dict[str, Any]) -> None:
+        """Keeps the kernel from writing to an argument that has a gradient.
+
+        autograd sees the copies being made, and so knows what a saved one depends on.
+        """
         for name in [name for name in known if name in self.gradients]:
             parameter = self.declared[name]
             if parameter.modified_if:
                 known[parameter.modified_if] = False
             elif parameter.role != "read" and known[name] is not None:
                 known[name] = known[name].clone()
+
+    def run_forward(self, known: dict[str, Any]) -> None:
+        """Adds the results to `known`."""
         known.update(zip(self.returned, _as_tuple(self.forward(**known)), strict=True))
         # Later calls update running statistics, which must not count as tampering with this one.
         for name, value in known.items():
@@ -244,6 +253,8 @@ class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     def forward(ctx: Any, function: Differentiable, names: tuple[str, ...], *values: Any) -> Any:
         known = dict(zip(names, values, strict=True))
         function.run_forward(known)
+        if torch.jit.is_tracing():  # it takes a tensor that no torch operation made for a constant
+            known |= {name: known[name].clone() for name in function.results}
         read = {p.name for _, parameters in function.backward for p in parameters}
         # A result that backward never reads stays free to be modified in place.
         spare = set() if function.sources else set(function.results) - read
@@ -258,11 +269,43 @@ class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         return results[0] if len(results) == 1 else results
 
     @staticmethod
-    @once_differentiable  # type: ignore[untyped-decorator, unused-ignore]
     def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
-        known = ctx.others | dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True))
+        saved = ctx.saved_tensors
+        known = ctx.others | dict(zip(ctx.tensor_names, saved, strict=True))
         wanted = {
             name for name, need in zip(ctx.names, ctx.needs_input_grad[2:], strict=True) if need
         }
-        gradients = ctx.function.run_backward(known, incoming, wanted)
+        if torch.is_grad_enabled():  # create_graph
+            found = _Gradients.apply(ctx.function, known, tuple(wanted), *incoming, *saved)
+            gradients = dict(zip(wanted, found, strict=True))
+        else:
+            gradients = ctx.function.run_backward(known, incoming, wanted)
         return None, None, *(gradients.get(name) for name in ctx.names)
+
+
+class _Gradients(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    """Puts a refusal on every path from the gradients to what they depend on.
+
+    torch's once_differentiable leaves out the paths to the inputs, which then count as 0.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        function: Differentiable,
+        known: dict[str, Any],
+        wanted: tuple[str, ...],
+        *incoming_and_saved: Any,
+    ) -> tuple[Any, ...]:
+        ctx.function, ctx.wanted = function, wanted
+        incoming = incoming_and_saved[: len(function.results)]
+        gradients = function.run_backward(known, incoming, set(wanted))
+        return tuple(gradients[name] for name in wanted)
+
+    @staticmethod
+    def backward(ctx: Any, *_: Any) -> None:
+        raise RuntimeError(
+            f"{ctx.function.__name__}: cannot differentiate twice, as no kernel gives the gradient "
+            f"of the gradient of {' or '.join(sorted(ctx.wanted))}; detach that gradient, or use "
+            "torch's own operation here"
+        )

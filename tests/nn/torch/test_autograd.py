@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from torch.autograd import gradcheck
+from torch.autograd import forward_ad, gradcheck
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import thnn
 from tests.conformance.cases import CASES, DATA
@@ -115,10 +116,71 @@ def test_mistakes():
         layer("MSECriterion")(random(3), random(3), True)
     with pytest.raises(TypeError, match="input must be a torch tensor"):
         layer("Abs")(np.ones(3))
-    x = random(3)
-    (gradient,) = torch.autograd.grad(layer("Square")(x).square().sum(), x, create_graph=True)
+
+
+def cell(x):
+    """Backward reads a copy of x, which forward has overwritten."""
+    return layer("LSTMFused")(x, torch.zeros_like(x), None, None, x.detach()[:, :1])[0]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: layer("Tanh")(x),
+        lambda x: layer("Square")(x).mul_(2),
+        lambda x: layer("Square")(x).square(),
+        lambda x: layer("MSECriterion")(x, torch.zeros_like(x), True),
+        cell,
+    ],
+)
+def test_a_second_derivative_is_refused_and_never_counts_as_zero(function):
+    x = random(2, 4)
+    (gradient,) = torch.autograd.grad(function(x).sum(), x, create_graph=True)
+    torch.testing.assert_close(gradient, torch.autograd.grad(function(x).sum(), x)[0])
+    penalised = x.sum() + gradient.square().sum()
+    message = "updateOutput: cannot differentiate twice.* gradient of input"
+    with pytest.raises(RuntimeError, match=message):
+        torch.autograd.grad(penalised, x, retain_graph=True)
+    with pytest.raises(RuntimeError, match=message):
+        penalised.backward()
+    with pytest.raises(RuntimeError, match=message):
+        torch.autograd.functional.hessian(lambda x: function(x).sum(), x)
+
+
+def test_the_gradient_of_an_input_depends_on_the_weight():
+    x, weight = random(2, 3), random(4, 3)
+    (gradient,) = torch.autograd.grad(layer("Linear")(x, weight, None).sum(), x, create_graph=True)
     with pytest.raises(RuntimeError, match="differentiate twice"):
-        gradient.sum().backward()
+        torch.autograd.grad(weight.sum() + gradient.sum(), weight)
+
+
+def test_second_derivatives_that_pass_through_no_backward_kernel_work():
+    x, scale = random(3), random(3)
+    loss = (layer("Tanh")(x) * scale).sum()
+    (gradient,) = torch.autograd.grad(loss, scale, create_graph=True)
+    torch.testing.assert_close(torch.autograd.grad(gradient.sum(), x)[0], 1 - x.tanh() ** 2)
+
+
+def test_transforms_are_refused_by_name():
+    tanh, x = layer("Tanh"), random(3).detach()
+    for transform in (torch.func.vmap, torch.func.jacrev, torch.func.functionalize):
+        with pytest.raises(ValueError, match=r"Tanh_updateOutput: input belongs to a torch\.func"):
+            transform(tanh)(x)
+    with forward_ad.dual_level(), pytest.raises(ValueError, match="input is a dual tensor"):
+        tanh(forward_ad.make_dual(x, x))
+    with pytest.raises(ValueError, match="input is being watched"):
+        make_fx(lambda x: tanh(x))(x)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "capture", [torch.jit.trace, lambda function, _: torch.compile(function, backend="aot_eager")]
+)
+def test_a_captured_call_follows_its_input(capture):
+    tanh, x = layer("Tanh"), random(3)
+    result = capture(lambda x: tanh(x) + 1, random(3))(x)
+    torch.testing.assert_close(result, x.tanh() + 1)
+    torch.testing.assert_close(torch.autograd.grad(result.sum(), x)[0], 1 - x.tanh() ** 2)
 
 
 class LegacyConvolution(torch.autograd.Function):
