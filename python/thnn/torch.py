@@ -180,7 +180,8 @@ class Differentiable:
 
     def run_forward(self, known: dict[str, Any]) -> None:
         """Adds the results to `known`."""
-        known.update(zip(self.returned, _as_tuple(self.forward(**known)), strict=True))
+        results = _as_tuple(self.forward(**known))  # apart, or torch.compile fails in torch 2.9
+        known.update(zip(self.returned, results, strict=True))
         # Later calls update running statistics, which must not count as tampering with this one.
         for name, value in known.items():
             is_state = self.declared[name].role == "modified" and name not in self.gradients
