@@ -162,6 +162,31 @@ def test_unreadable_and_useless_input(fails):
     assert "needs kernels" in fails("generate", "methods.cwrap", "--lua-module=y.lua")
 
 
+@pytest.mark.parametrize("target", ["full disk", "closed pipe"])
+@pytest.mark.parametrize(
+    "command", ["dump x.h", "generate x.h --c-header=/dev/stdout", "--help", "dump --help"]
+)
+def test_failing_output_is_one_line(command, target):
+    Path("x.h").write_text(TWO_FAMILIES)
+    if target == "full disk":
+        output, cause = os.open("/dev/full", os.O_WRONLY), "No space left on device"
+    else:
+        (reader, output), cause = os.pipe(), "Broken pipe"
+        os.close(reader)
+    result = subprocess.run(
+        [sys.executable, "-m", "thnn_codegen", *command.split()],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        stdout=output,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=False,
+        timeout=120,
+    )
+    os.close(output)
+    assert result.returncode == 1
+    assert re.fullmatch(f"thnn-codegen: error: cannot write .*: {cause}\n", result.stderr)
+
+
 def test_a_key_that_entry_points_cannot_honour_is_an_error(fails):
     Path("x.cwrap").write_text(block("name: f\nkernel: f\ncolumn: Float\nbefore_call: g();"))
     assert "cannot honour the key 'before_call'" in fails(

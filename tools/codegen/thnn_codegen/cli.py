@@ -13,6 +13,7 @@ from typing import Any
 
 from thnn_codegen import type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, nearest
+from thnn_codegen.outputs import write_all, write_stdout
 from thnn_codegen.settings import PLUGINS, Settings
 
 _OUTPUTS = {
@@ -29,14 +30,14 @@ _NAME = r"[A-Za-z_]\w*"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    args = parser.parse_args(argv)
-    diagnostics = Diagnostics(strict=args.strict)
+    diagnostics = Diagnostics()
     failure = None
     # The model has no cycles, so scanning it as it grows would be wasted work.
     collecting = gc.isenabled()
     gc.disable()
     try:
+        args = _parser().parse_args(argv)
+        diagnostics.strict = args.strict
         args.run(args, diagnostics)
     except CodegenError as error:
         failure = error
@@ -53,16 +54,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dump(args: argparse.Namespace, diagnostics: Diagnostics) -> None:
     from thnn_codegen.dump import dump
 
-    text = dump(args.file, args.stage, _settings(args), diagnostics)
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:  # `| head` has seen enough; keep the final flush quiet too
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    write_stdout(dump(args.file, args.stage, _settings(args), diagnostics))
 
 
 def _generate(args: argparse.Namespace, diagnostics: Diagnostics) -> None:
     from thnn_codegen.generate import generate
-    from thnn_codegen.outputs import write_all
 
     outputs = {key: getattr(args, key) for key in _OUTPUTS if getattr(args, key)}
     entry_points: dict[str | None, str] = {}
@@ -127,8 +123,13 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value if equals else "1"
 
 
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        write_stdout(self.format_help())  # argparse would ignore a failure
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="thnn-codegen",
         description="Turns annotated C headers and .cwrap files into entry points and bindings.",
         epilog="@FILE reads more arguments from FILE, one a line.",
@@ -167,7 +168,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
-    add("--strict", action="store_true", help="make unknown keys and marks errors")
+    add("--strict", action="store_true", help="make unknown keys and unused marks errors")
     add(
         "--columns",
         type=_list_of(type_table.COLUMNS),

@@ -1,13 +1,25 @@
-"""Writes the files of one run: all of them, or none."""
+"""Writes what a run gives: its standard output, or all of its files or none."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from thnn_codegen.errors import CodegenError
+
+
+def write_stdout(text: str) -> None:
+    if sys.stdout is None:
+        raise CodegenError("cannot write the standard output: it is closed")
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        # Python flushes once more as it exits, and would report that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise CodegenError(f"cannot write the standard output: {error.strerror}") from None
 
 
 def write_all(files: Mapping[str, str]) -> None:
