@@ -55,6 +55,7 @@ TOO_MUCH = {
         f"TH_API void A_(f)({'int,' * 99} int); //" + "a" * 50_000,
         limits.DOCUMENTATION,
     ),
+    "brackets in comments": ("x.h", "//" + "[1 " * 500_001, limits.BRACKETS),
     "comments": ("x.h", "/**/" * 300, limits.LINE_COMMENTS),
     "long alias": (
         "x.cwrap",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from dataclasses import dataclass
 
@@ -155,6 +156,15 @@ def tensor_column(c_type: str) -> Column | None:
 def is_tensor(c_type: str) -> bool:
     """Whether the type is a pointer to one dense tensor, concrete or placeholder."""
     return tensor_column(concrete_type(c_type, COLUMNS["Float"])) is not None
+
+
+def tensor_meant(c_type: str) -> str | None:
+    """The tensor type that a type such as `THTensr*` misspells."""
+    word = without_const(c_type).rstrip("*")
+    if not word.startswith("T") or "Tensor" in word:  # THZTensor and THTensorList are others' types
+        return None
+    known = [*_TENSOR_PLACEHOLDERS, *(tensor[:-1] for tensor in _BY_TENSOR)]
+    return next(iter(difflib.get_close_matches(word, known, 1, 0.87)), None)
 
 
 def abi_type(c_type: str) -> str:

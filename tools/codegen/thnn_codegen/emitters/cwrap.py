@@ -67,8 +67,15 @@ def _report_repeat(prototype: Prototype, first: Prototype, diagnostics: Diagnost
     def signature(of: Prototype) -> list[str]:
         return [of.name_macro, of.return_type, *(argument.type for argument in of.arguments)]
 
+    def marks(of: Prototype) -> set[object]:
+        found: set[object] = {"elementwise"} if of.elementwise else set()
+        for index, a in enumerate(of.arguments):
+            if a.role.writes or a.nullable or a.saved or a.shape is not None:
+                found.add((index, a.role, a.modified_if, a.nullable, a.saved, a.shape))
+        return found
+
     where = f"on line {first.position.line}, which counts"
-    if signature(prototype) == signature(first):
+    if signature(prototype) == signature(first) and marks(prototype) <= marks(first):
         diagnostics.warn(f"already declared {where}", prototype.position, prototype.name)
     else:
         diagnostics.suspect(f"declared differently {where}", prototype.position, prototype.name)

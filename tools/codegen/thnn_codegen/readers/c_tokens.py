@@ -37,6 +37,7 @@ _TOKEN = re.compile(
                  | (?!\\\n)\S)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_DIRECTIVE_COMMENT = re.compile(r'"[^"\n]*+"|(//[^\n]*+|/\*.*?\*/)', re.DOTALL)
 _KINDS = {kind.value: kind for kind in Kind}
 
 
@@ -60,9 +61,24 @@ def tokenize(text: str, path: str) -> Iterator[Token]:
             yield Token(_KINDS[match.lastgroup or ""], match[0], position)
 
 
-def comment_text(token: Token) -> str:
-    """A comment without its delimiters, or the stars that start its lines."""
+def comments_in(directive: Token) -> Iterator[Token]:
+    path, line, column = directive.position
+    found = (match for match in _DIRECTIVE_COMMENT.finditer(directive.text) if match[1])
+    for count, match in enumerate(found, 1):
+        limits.LINE_COMMENTS.check(count, directive.position)
+        before = directive.text[: match.start()]
+        start = len(before) - before.rfind("\n") if "\n" in before else column + len(before)
+        yield Token(Kind.COMMENT, match[1], Position(path, line + before.count("\n"), start))
+
+
+def comment_lines(token: Token) -> Iterator[tuple[str, Position]]:
+    """The lines of a comment, without its delimiters or the stars that start them."""
     if token.text.startswith("//"):
-        return re.sub(r"^//[/!]*<?[ \t]?", "", token.text).rstrip()
-    lines = token.text[2:-2].strip("*").split("\n")
-    return "\n".join(re.sub(r"^\*+(?: |$)", "", line.strip()) for line in lines).strip()
+        lines = [re.sub(r"^//[/!]*<?[ \t]?", "", token.text).rstrip()]
+    else:
+        body = re.sub(r"^(?:\*+|!)<?", "", token.text[2:-2]).rstrip("*")
+        lines = [re.sub(r"^\*+(?: |$)", "", line.strip()) for line in body.split("\n")]
+    path, number, column = token.position
+    for text, written in zip(lines, token.text.split("\n"), strict=True):
+        yield text, Position(path, number, column + written.rfind(text))
+        number, column = number + 1, 1

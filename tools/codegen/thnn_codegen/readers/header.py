@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from thnn_codegen import limits, type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, naming
 from thnn_codegen.model import Argument, Prototype, Role
 from thnn_codegen.readers import c_declarators, marks, source
-from thnn_codegen.readers.c_tokens import Kind, Token, comment_text, tokenize
+from thnn_codegen.readers.annotations import Annotations
+from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize
 from thnn_codegen.readers.guards import Guards, Verdict
-from thnn_codegen.readers.invariants import check_family, check_kernel_arguments
+from thnn_codegen.readers.invariants import check_kernel_arguments
+from thnn_codegen.readers.marks import Mark
 
 _COLUMN = "|".join(sorted(type_table.COLUMNS, key=len, reverse=True))
 # THNN_CudaAbs_updateOutput and THFloatTensor_add.
@@ -21,6 +23,7 @@ _CONCRETE_NAMES = (
     re.compile(rf"[A-Za-z0-9]+_(?P<column>{_COLUMN})(?P<name>[A-Z]\w*)"),
     re.compile(rf"TH(?P<column>{_COLUMN})[A-Z][a-z]+_(?P<name>[A-Za-z_]\w*)"),
 )
+_NO_DEFAULTS = "a prototype cannot have one"
 
 
 def parse_header(
@@ -32,14 +35,16 @@ def parse_header(
     """Every exported prototype, in order, whichever types its guards allow."""
     reader = _HeaderReader(diagnostics or Diagnostics(), Guards(closed=True, defines=defines))
     statements = list(reader.statements(tokenize(source.clean(text, path), path)))
-    return tuple(filter(None, map(reader.prototype, statements)))
+    prototypes = tuple(filter(None, map(reader.prototype, statements)))
+    reader.annotations.report_unused_marks()
+    return prototypes
 
 
 @dataclass(frozen=True, slots=True)
 class _Statement:
     tokens: Sequence[Token]  # without the final `;`
     end: Token | None  # None if the file ends first
-    family: str
+    family: Mark | None
     conditions: tuple[str, ...]
     verdict: Verdict
     unknown_macros: tuple[str, ...]
@@ -59,29 +64,35 @@ class _HeaderReader:
     def __init__(self, diagnostics: Diagnostics, guards: Guards):
         self._diagnostics = diagnostics
         self._guards = guards
-        self._family = ""
-        self._documented = 0  # characters, counted for each parameter that shares them
-        self._comments: dict[int, list[Token]] = defaultdict(list)  # by first line
-        self._comment_ending: dict[int, Token] = {}  # by last line
-        self._last_code: dict[int, Token] = {}  # the last token of each line that has code
+        self.annotations = Annotations(diagnostics)
 
     def statements(self, tokens: Iterator[Token]) -> Iterator[_Statement]:
         """Yields what lies between top-level semicolons, leaving out braces and their contents."""
         pending: list[Token] = []
         braces: list[Token] = []
+        run: list[Token] = []  # comments with neither code nor a blank line between them
         exported = False
         for token in tokens:
+            if run and (
+                token.kind is not Kind.COMMENT or token.position.line > run[-1].last_line + 1
+            ):
+                self.annotations.add_comments(run)
+                run = []
             if token.kind is Kind.DIRECTIVE:
                 if exported and not braces:
                     self._check_directive(token, pending)
                 self._guards.feed(token.text, token.position)
+                if not self._guards.commented_out:
+                    self.annotations.add_comments(list(comments_in(token)), documenting=False)
             elif self._guards.commented_out:
-                pass
+                self.annotations.use_family(self.annotations.family)
             elif token.kind is Kind.COMMENT:
-                self._comment(token)
+                run.append(token)
             else:
-                self._last_code[token.position.line] = token
+                self.annotations.add_code(token)
                 if token.text == "{":
+                    if exported and not braces:
+                        self._check_braces(token, pending)
                     if braces or not _opens_scope(pending):
                         braces.append(token)
                         limits.NESTING.check(len(braces), token.position)
@@ -97,6 +108,7 @@ class _HeaderReader:
                 else:
                     pending.append(token)
                     exported = exported or _is_export_macro(token)
+        self.annotations.add_comments(run)
         if braces:
             raise CodegenError("this '{' has no closing '}'", braces[0].position)
         yield self._statement(pending, None)
@@ -111,27 +123,22 @@ class _HeaderReader:
         message = "a conditional cannot split a prototype; guard whole prototypes"
         raise CodegenError(message, directive.position)
 
+    def _check_braces(self, brace: Token, pending: Sequence[Token]) -> None:
+        texts = [token.text for token in pending]
+        if texts.count("(") > texts.count(")") and "=" in texts:
+            message = f"this prototype is left out, for its default: {_NO_DEFAULTS}"
+            self._diagnostics.suspect(message, brace.position)
+
     def _statement(self, tokens: Sequence[Token], end: Token | None) -> _Statement:
         guards = self._guards
         return _Statement(
-            tokens, end, self._family, guards.conditions, guards.verdict, guards.unknown_macros
+            tokens,
+            end,
+            self.annotations.family,
+            guards.conditions,
+            guards.verdict,
+            guards.unknown_macros,
         )
-
-    def _comment(self, token: Token) -> None:
-        text = comment_text(token)
-        opening = text.partition("]")[0] + "]" if text.startswith("[") and "]" in text else ""
-        _, found = marks.split_marks(opening, ["FAMILY"], token.position, self._diagnostics)
-        if found:
-            self._family = check_family(found[-1].detail, token.position)
-        else:
-            self._comments[token.position.line].append(token)
-            self._comment_ending[token.last_line] = token
-            limits.LINE_COMMENTS.check(len(self._comments[token.position.line]), token.position)
-
-    def _prose(self, comment: Token, copies: int = 1) -> str:
-        self._documented += len(comment.text) * copies
-        limits.DOCUMENTATION.check(self._documented, comment.position)
-        return comment_text(comment)
 
     def prototype(self, statement: _Statement) -> Prototype | None:
         tokens = c_declarators.without_attributes(statement.tokens)
@@ -173,10 +180,17 @@ class _HeaderReader:
             after = [token for token in tokens[closer + 1 :] if token.text != "noexcept"]
             if after or statement.end is None:
                 raise CodegenError("expected ';' after the prototype", tokens[closer].position)
-            doc, elementwise = self._documentation(export, name.text)
-            arguments, remarks, marked = self._parameters(
-                tokens[opener + 1 : closer + 1], export, statement.end, name.text
+            self._check_uncommented_marks(statement.tokens, name.text)
+            doc, above = self.annotations.above(export, name.text)
+            parts = c_declarators.split_parameters(tokens[opener + 1 : closer + 1])
+            limits.ARGUMENTS.check(len(parts), export.position)
+            declared = _declare(parts)
+            for part, argument in zip(parts, declared, strict=True):
+                self._check_parameter(part, argument, name.text)
+            arguments, remarks, within = self.annotations.within(
+                parts, declared, export, tokens[opener], statement.end, name.text
             )
+            check_kernel_arguments(arguments)
             prototype = Prototype(
                 name=name.text,
                 position=export.position,
@@ -184,8 +198,8 @@ class _HeaderReader:
                 return_type=c_declarators.read_type(tokens[start + 1 : first]),
                 arguments=arguments,
                 doc="\n".join(filter(None, [doc, *remarks])),
-                family=statement.family,
-                elementwise=elementwise or marked,
+                family=self.annotations.use_family(statement.family),
+                elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
                 guards=statement.conditions,
                 columns=statement.verdict.certain,
                 undecided=statement.unknown_macros
@@ -213,92 +227,19 @@ class _HeaderReader:
                 self._diagnostics.suspect(message, macro.position, name.text)
                 return
 
-    def _documentation(self, export: Token, name: str) -> tuple[str, bool]:
-        """Reads the comments that stand alone, directly above the prototype."""
-        block = []
-        line = export.position.line - 1
-        while (comment := self._comment_ending.pop(line, None)) is not None:
-            if line in self._last_code or comment.position.line in self._last_code:
-                break
-            block.append(comment)
-            line = comment.position.line - 1
-        if not block:
-            return "", False
-        text = "\n".join(self._prose(comment) for comment in reversed(block))
-        prose, found = marks.split_marks(
-            text, ["ELEMENTWISE"], block[-1].position, self._diagnostics, name
-        )
-        return prose, bool(found)
+    def _check_uncommented_marks(self, tokens: Sequence[Token], name: str) -> None:
+        for bracket, word in pairwise(tokens):
+            if bracket.text == "[" and word.text in marks.RULES:
+                message = f"[{word.text}] has no effect outside a comment"
+                self._diagnostics.suspect(message, bracket.position, name)
 
-    def _parameters(
-        self, tokens: Sequence[Token], export: Token, end: Token, name: str
-    ) -> tuple[tuple[Argument, ...], list[str], bool]:
-        """Gives the parameters, the comments that belong to none, and the [ELEMENTWISE] mark."""
-        parts = c_declarators.split_parameters(tokens)
-        limits.ARGUMENTS.check(len(parts), export.position)
-        arguments = _declare(parts)
-        docs: list[list[str]] = [[] for _ in arguments]
-        remarks, elementwise = [], False
-        for comment, owners in self._attribute_comments(parts, arguments, export, end):
-            wanted = (*marks.PARAMETER_MARKS, "ELEMENTWISE")
-            text = self._prose(comment, max(len(owners), 1))
-            prose, found = marks.split_marks(
-                text, wanted, comment.position, self._diagnostics, name
-            )
-            for mark in found:
-                takers = [i for i in owners if marks.takes(arguments[i], mark)]
-                if mark.word == "ELEMENTWISE":
-                    elementwise = True
-                elif not takers:
-                    message = f"[{mark.word}] applies to no parameter on its line"
-                    self._diagnostics.suspect(message, comment.position, name)
-                else:
-                    for index in takers:
-                        arguments[index] = marks.apply_mark(arguments[index], mark)
-            if not owners:
-                remarks.append(prose)
-            for index in owners:
-                docs[index].append(prose)
-        documented = tuple(
-            replace(argument, doc=" ".join(filter(None, doc)).replace("\n", " "))
-            for argument, doc in zip(arguments, docs, strict=True)
-        )
-        check_kernel_arguments(documented)
-        return documented, remarks, elementwise
-
-    def _attribute_comments(
-        self,
-        parts: Sequence[Sequence[Token]],
-        arguments: Sequence[Argument],
-        export: Token,
-        end: Token,
-    ) -> Iterator[tuple[Token, list[int]]]:
-        """Pairs each comment of a prototype with the indexes of the parameters it describes."""
-        owners: list[int] = []
-        above = (0, 0)
-        line = export.position.line
-        while line <= end.position.line or self._continues(line, above):
-            for comment in self._comments.get(line, ()):
-                at, last_code = comment.position, self._last_code.get(line)
-                if last_code is None:
-                    owners = owners if self._continues(line, above) else []
-                elif at > last_code.position:
-                    owners = [i for i, arg in enumerate(arguments) if arg.position.line == line]
-                elif export.position < at < end.position:
-                    owners = [i for i, part in enumerate(parts) if at < part[-1].position][:1]
-                else:
-                    continue
-                above = (comment.last_line, at.column)
-                self._comment_ending.pop(comment.last_line, None)  # not the next function's
-                yield comment, owners
-            line += 1
-
-    def _continues(self, line: int, above: tuple[int, int]) -> bool:
-        """Whether the line holds only a comment, aligned under the one that ended at `above`."""
-        comments = self._comments.get(line)
-        if not comments or line in self._last_code:
-            return False
-        return above == (line - 1, comments[0].position.column)
+    def _check_parameter(self, part: Sequence[Token], argument: Argument, name: str) -> None:
+        if meant := type_table.tensor_meant(argument.type):
+            message = f"{argument.name} has the type '{argument.type}'; did you mean {meant}?"
+            self._diagnostics.suspect(message, part[0].position, name)
+        if equals := next((token for token in part if token.text == "="), None):
+            message = f"the default of {argument.name} is left out: {_NO_DEFAULTS}"
+            self._diagnostics.suspect(message, equals.position, name)
 
 
 def _declare(parts: Sequence[Sequence[Token]]) -> list[Argument]:

@@ -1,92 +1,130 @@
-"""Separates a comment's marks from its prose, and applies them to parameters."""
+"""The table of marks: where each stands, what text it takes, and what it does to a parameter."""
 
 from __future__ import annotations
 
-import difflib
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 from thnn_codegen import type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, quote
 from thnn_codegen.model import Argument, Role
 
-_ROLES = {
-    "OUT": Role.OUT,
-    "BUFFER": Role.BUFFER,
-    "ACCUMULATE": Role.ACCUMULATE,
-    "MODIFIED": Role.MODIFIED,
+
+class Place(StrEnum):
+    PARAMETER = "in the comment of a parameter"
+    FUNCTION = "in the comment directly above a prototype"
+    HEADER = "at the start of a comment of its own"
+
+
+class Target(NamedTuple):
+    """The parameters that can carry a mark."""
+
+    what: str
+    accepts: Callable[[str], bool]  # given the type
+
+
+_POINTER = Target("a pointer", lambda c_type: "*" in c_type)
+_WRITABLE = Target("a tensor that is not const", lambda t: "*" in t and not t.startswith("const "))
+_TENSOR = Target("a tensor", type_table.is_tensor)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    place: Place
+    text: str = ""  # a pattern for what follows the word; its group is the mark's value
+    usage: str = ""  # that text, as messages show it
+    target: Target = _POINTER
+
+
+RULES = {
+    "OUT": Rule(Place.PARAMETER, target=_WRITABLE),
+    "BUFFER": Rule(Place.PARAMETER, target=_WRITABLE),
+    "ACCUMULATE": Rule(Place.PARAMETER, target=_WRITABLE),
+    "MODIFIED": Rule(Place.PARAMETER, r"(?:if (\w+))?", "if flag", _WRITABLE),
+    "OPTIONAL": Rule(Place.PARAMETER),
+    "SAVED": Rule(Place.PARAMETER, target=_TENSOR),
+    "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _TENSOR),
+    "ELEMENTWISE": Rule(Place.FUNCTION),
+    "FAMILY": Rule(Place.HEADER, r"(.+)", "name"),
 }
-PARAMETER_MARKS = (*_ROLES, "OPTIONAL", "SAVED", "SHAPE")
-_ALL_MARKS = (*PARAMETER_MARKS, "ELEMENTWISE", "FAMILY")
-_BRACKETS = re.compile(r"\[\s*+([A-Za-z]{3,20})\b([^\[\]\n]*+)\][ \t]*")
 
 
 class Mark(NamedTuple):
-    word: str
-    detail: str
+    """A mark, or a near miss of one."""
+
+    word: str  # a key of RULES
     position: Position
+    text: str = ""
+    opens_comment: bool = False
+    fault: str = ""  # of a near miss
+    doubtful: bool = False  # may well be prose, so it counts only in the mark's own place
+
+    @property
+    def rule(self) -> Rule:
+        return RULES[self.word]
+
+    @property
+    def is_of_header(self) -> bool:
+        return self.opens_comment and self.rule.place is Place.HEADER
+
+    @property
+    def value(self) -> str:
+        match = re.fullmatch(self.rule.text, self.text)
+        if not match:
+            fault = f"unexpected {quote(self.text)} in a mark" if self.text else "text is missing"
+            raise CodegenError(f"{fault}; write {usage(self.word)}", self.position)
+        return "".join(match.groups(""))
 
 
-def split_marks(
-    text: str, wanted: Sequence[str], position: Position, diagnostics: Diagnostics, name: str = ""
-) -> tuple[str, list[Mark]]:
-    """Takes the `wanted` marks out of a comment. Other bracketed text, like [N, C], is prose."""
-    marks: list[Mark] = []
+def usage(word: str) -> str:
+    rule = RULES[word]
+    forms = [f"[{word}]"] if re.fullmatch(rule.text, "") else []
+    return " or ".join(forms + [f"[{word} {rule.usage}]"] * bool(rule.usage))
 
-    def take(match: re.Match[str]) -> str:
-        word, detail = match[1], match[2].strip()
-        # [OUT, OPTIONAL] is two marks.
-        listed = [word, *(part.strip() for part in detail.split(",")[1:])]
-        if detail.startswith(",") and all(part in wanted for part in listed):
-            marks.extend(Mark(part, "", position) for part in listed)
-            return ""
-        if word in wanted and not detail.startswith(","):
-            marks.append(Mark(word, detail, position))
-            return ""
-        if word.isupper() and word not in _ALL_MARKS:
-            for close in difflib.get_close_matches(word, wanted, 1, 0.66):
-                diagnostics.suspect(
-                    f"unknown mark [{word}]; did you mean [{close}]?", position, name
-                )
-        elif word.upper() in wanted and not detail:
-            diagnostics.warn(f"[{word}] is prose; the mark is [{word.upper()}]", position, name)
-        return match[0]
 
-    prose = _BRACKETS.sub(take, text) if "[" in text else text
-    return "\n".join(line.rstrip() for line in prose.split("\n")).strip(), marks
+def placed(
+    marks: Iterable[Mark], places: Collection[Place], diagnostics: Diagnostics, name: str = ""
+) -> Iterator[Mark]:
+    """The sound marks of a comment that stands in `places`. The others are reported."""
+    for mark in marks:
+        in_place = mark.rule.place in places or mark.is_of_header
+        if in_place and not mark.fault:
+            _ = mark.value  # refuses text that the mark does not take
+            yield mark
+        elif in_place or not mark.doubtful:
+            fault = mark.fault or f"[{mark.word}] has no effect here; it goes {mark.rule.place}"
+            diagnostics.suspect(f"{fault} (prose needs `code quotes`)", mark.position, name)
 
 
 def takes(argument: Argument, mark: Mark) -> bool:
     """Whether the mark means anything for this one of the parameters on its line."""
-    if argument.role is Role.STATE or "*" not in argument.type:
-        return False
-    if mark.word == "OPTIONAL":
-        return True
-    if mark.word in _ROLES:
-        return not argument.type.startswith("const ")
-    return type_table.is_tensor(argument.type)
+    return argument.role is not Role.STATE and mark.rule.target.accepts(argument.type)
+
+
+def why_not_taken(arguments: Sequence[Argument], mark: Mark) -> str:
+    if not arguments:
+        return f"[{mark.word}] applies to no parameter: none is on its line"
+    types = ", ".join(f"{argument.name} has the type '{argument.type}'" for argument in arguments)
+    return f"{types}, so [{mark.word}] applies to no parameter: it needs {mark.rule.target.what}"
 
 
 def apply_mark(argument: Argument, mark: Mark) -> Argument:
     if mark.word == "OPTIONAL":
         return replace(argument, nullable=True)
+    if mark.word == "SAVED":
+        return replace(argument, saved=True)
     if mark.word == "SHAPE":
         if argument.shape is not None:
             raise CodegenError(f"{argument.name} has two [SHAPE] marks", mark.position)
-        axes = mark.detail.split(",") if mark.detail else []
-        return replace(argument, shape=tuple(" ".join(axis.split()) for axis in axes))
-    flag = re.fullmatch(r"if\s+(\w+)", mark.detail) if mark.word == "MODIFIED" else None
-    if mark.detail and not flag:
-        form = "[MODIFIED] or [MODIFIED if flag]" if mark.word == "MODIFIED" else f"[{mark.word}]"
-        raise CodegenError(
-            f"unexpected {quote(mark.detail)} in a mark; write {form}", mark.position
-        )
-    if mark.word == "SAVED":
-        return replace(argument, saved=True)
-    role = _ROLES[mark.word]
+        axes = mark.value.split(",") if mark.value else []
+        return replace(argument, shape=tuple(axis.strip() for axis in axes))
+    role = Role[mark.word]
     if argument.role not in (Role.READ, role):
         message = f"{argument.name} cannot be both [{argument.role.name}] and [{mark.word}]"
         raise CodegenError(message, mark.position)
-    return replace(argument, role=role, modified_if=flag[1] if flag else "")
+    if argument.role is role and argument.modified_if != mark.value:
+        raise CodegenError(f"{argument.name} has two [{mark.word}] marks", mark.position)
+    return replace(argument, role=role, modified_if=mark.value)
