@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import numbers
+import warnings
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,14 @@ def _beside(tensor: Tensor, data: object, dtype: int = -1) -> Tensor:
 
 
 def _is_mask(item: object) -> bool:
-    return isinstance(item, Tensor) and item.dtype == np.uint8
+    return isinstance(item, Tensor) and item.dtype.char in "B?"
 
 
 def _convert(tensor: Tensor, item: Any) -> Any:
     """One part of a key as an int, a slice, None, Ellipsis, a mask or an int64 tensor."""
     if item is None or item is Ellipsis or type(item) in (int, slice):
+        return item
+    if _is_mask(item) and item.ndim and item.device == tensor.device:
         return item
     if isinstance(item, numbers.Integral) and not isinstance(item, bool):
         return int(item)
@@ -51,6 +53,19 @@ def _convert(tensor: Tensor, item: Any) -> Any:
     return index if _is_mask(index) or index.dtype == np.int64 else index.long()
 
 
+def _parts(tensor: Tensor, key: object) -> list[Any]:
+    parts = []
+    for item in key if isinstance(key, tuple) else (key,):
+        parts.append(part := _convert(tensor, item))
+        if _is_mask(part) and part.numel() and part.max() > 1:
+            warnings.warn(
+                "a uint8 index is a mask, but this one holds more than 0 and 1: "
+                "convert it to int64 to pick positions, or compare it with 0 to get a mask",
+                stacklevel=3,
+            )
+    return parts
+
+
 def _slice(view: Tensor, axis: int, part: slice) -> Tensor:
     kept = range(view.shape[axis])[part]
     return view.narrow(
@@ -68,8 +83,7 @@ def _select(view: Tensor, axis: int, index: int) -> Tensor:
 class _Selection:
     """What a key picks: `view`, and then the arrays `indices` along some of its axes."""
 
-    def __init__(self, tensor: Tensor, key: object):
-        items = [_convert(tensor, item) for item in (key if isinstance(key, tuple) else (key,))]
+    def __init__(self, tensor: Tensor, items: list[Any]):
         if sum(item is Ellipsis for item in items) > 1:
             raise IndexError("an index can hold only one ...")
         named = sum(
@@ -114,50 +128,40 @@ class _Selection:
         self.indices.update({axis + i: coordinates.select(1, i) for i in range(item.ndim)})
         return axis + item.ndim
 
-    def _flat_index(self) -> Tensor:
-        """One index into the row-major merge of the indexed axes."""
-        if len(self.indices) == 1:
-            return next(iter(self.indices.values()))
-        try:
-            np.broadcast_shapes(*(index.shape for index in self.indices.values()))
-        except ValueError:
-            shapes = " and ".join(str(list(index.shape)) for index in self.indices.values())
-            raise IndexError(f"indices of shapes {shapes} do not broadcast") from None
-        flat = _tensor.zeros((), dtype="int64", device=self.view.device)
-        for axis, index in self.indices.items():
-            size = self.view.shape[axis]
-            # Looking the indices up checks their range and resolves the negative ones.
-            positions = _tensor.arange(size, dtype="int64", device=self.view.device)
-            flat = flat.mul(size).add(positions.index_select(0, index.flatten()).view(index.shape))
-        return flat
-
-    def merged(self) -> tuple[Tensor, Tensor, Tensor, tuple[int, ...]]:
-        """The view with the indexed axes side by side, that with them merged into `self.axis`,
-        the indices along the merged axis, and the shape of what they pick."""
+    def points(self) -> tuple[Tensor, Tensor, tuple[int, ...]]:
+        """The view with the indexed axes side by side from `self.axis` on, a row of coordinates
+        for each of them, and the shape of what they pick."""
         rest = [axis for axis in range(self.view.ndim) if axis not in self.indices]
         moved = self.view.permute([*rest[: self.axis], *self.indices, *rest[self.axis :]])
-        shape, end = moved.shape, self.axis + len(self.indices)
-        before, after = shape[: self.axis], shape[end:]
-        index = self._flat_index()
-        merged = moved.reshape((*before, math.prod(shape[self.axis : end]), *after))
-        return moved, merged, index.flatten(), (*before, *index.shape, *after)
+        before, after = moved.shape[: self.axis], moved.shape[self.axis + len(self.indices) :]
+        indices = list(self.indices.values())
+        if len(indices) == 1:
+            return moved, indices[0].flatten().unsqueeze(0), (*before, *indices[0].shape, *after)
+        try:
+            joint = np.broadcast_shapes(*(index.shape for index in indices))
+        except ValueError:
+            shapes = " and ".join(str(list(index.shape)) for index in indices)
+            raise IndexError(f"indices of shapes {shapes} do not broadcast") from None
+        coordinates = _tensor.stack([index.expand(joint).flatten() for index in indices])
+        return moved, coordinates, (*before, *joint, *after)
 
 
-def _covers(key: Any, tensor: Tensor) -> bool:
-    """Whether the key is a mask with an element for each of the tensor's."""
-    return _is_mask(key) and key.shape == tensor.shape and key.device == tensor.device
+def _is_whole_mask(parts: list[Any], tensor: Tensor) -> bool:
+    """Whether the key is one mask, with an element for each of the tensor's."""
+    return len(parts) == 1 and _is_mask(parts[0]) and parts[0].shape == tensor.shape
 
 
 def get_item(self: Tensor, key: Any, /) -> Tensor:
     if type(key) is int and self.ndim:
         return _select(self, 0, key)
-    if _covers(key, self):
-        return self.masked_select(key)
-    selection = _Selection(self, key)
+    parts = _parts(self, key)
+    if _is_whole_mask(parts, self):
+        return self.masked_select(parts[0])
+    selection = _Selection(self, parts)
     if not selection.indices:
         return self.view(self.shape) if selection.view is self else selection.view
-    _, merged, index, shape = selection.merged()
-    picked = merged.index_select(selection.axis, index)
+    moved, coordinates, shape = selection.points()
+    picked = moved._point_select(selection.axis, coordinates)
     return picked if picked.shape == shape else picked.view(shape)
 
 
@@ -165,21 +169,21 @@ def set_item(self: Tensor, key: Any, value: Any, /) -> None:
     is_number = isinstance(value, numbers.Number | np.bool_)
     if isinstance(value, bool | np.bool_):
         value = int(value)
-    if is_number and _covers(key, self):
-        self.masked_fill_(key, value)
+    parts = _parts(self, key)
+    if is_number and _is_whole_mask(parts, self):
+        self.masked_fill_(parts[0], value)
         return
-    selection = _Selection(self, key)
+    selection = _Selection(self, parts)
     if not is_number and not (isinstance(value, Tensor) and not selection.indices):
         value = _beside(self, value, dtype_index(self.dtype))
     if not selection.indices:
         (selection.view.fill_ if is_number else selection.view.copy_)(value)
         return
-    moved, merged, index, shape = selection.merged()
+    moved, coordinates, shape = selection.points()
+    axis = selection.axis
     if is_number:
-        merged.index_fill_(selection.axis, index, value)
+        moved._point_fill_(axis, coordinates, value)
     else:
-        slices = list(merged.shape)
-        slices[selection.axis] = index.numel()
-        merged.index_copy_(selection.axis, index, value.expand(shape).reshape(slices))
-    if merged.resizable:  # merging the axes took a copy
-        moved.copy_(merged.view(moved.shape))
+        rows, count = coordinates.shape
+        slices = (*moved.shape[:axis], count, *moved.shape[axis + rows :])
+        moved._point_copy_(axis, coordinates, value.expand(shape).reshape(slices))

@@ -1,5 +1,7 @@
 """Index, gather and mask operations, joining, and `tensor[key]`."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,8 +10,10 @@ from hypothesis.extra import numpy as hnp
 
 import thnn
 from tests.tensor.arrays import (
+    LAYOUTS,
     NUMBERS,
     ON_CPU,
+    REALS,
     STORED,
     assert_same,
     awkward,
@@ -178,6 +182,58 @@ def test_keys_with_arrays(shape, rng):
         axis += key[-1].ndim if is_mask else key[-1] is not None
     tensor_key = [put(k) if isinstance(k, np.ndarray) and rng.integers(2) else k for k in key]
     check_key(rng.integers(0, 99, shape), tuple(key), tuple(tensor_key), rng)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_long_masks(layout, rng):
+    """Rows that end inside a word of flags, over several chunks, with full and empty stretches."""
+    shape = (131, 203) if ON_CPU else (5, 67)
+    a = rng.integers(1, 99, shape)
+    mask = rng.choice(np.uint8([0, 0, 0, 1, 127, 128, 255]), shape)
+    mask[:2], mask[3:50] = 1, 0
+    with threads(3):
+        for flags in (put(mask), put(mask, layout=layout)):
+            assert_same(put(a, layout=layout).masked_select(flags), a[mask != 0])
+            assert_same(put(a, layout=layout).masked_fill_(flags, 0), a * (mask == 0))
+            assert_same(flags.nonzero(), np.argwhere(mask))
+
+
+def test_an_index_a_source_or_a_mask_may_overlap_the_tensor():
+    x = put([1, 2, 0, 3])
+    assert x.index_copy_(0, x, put([5, 6, 7, 8])).tolist() == [7, 5, 6, 8]
+    assert x.index_add_(0, put([1, 2, 3]), x[:3]).tolist() == [7, 12, 11, 14]
+    flags = put(np.uint8([1, 0, 1, 0, 0]))
+    flags[1:].masked_fill_(flags[:-1], 9)
+    assert flags.tolist() == [1, 9, 1, 9, 0]
+    assert flags.masked_fill_(flags, 2).tolist() == [2, 2, 2, 2, 0]
+
+
+def test_a_view_whose_elements_overlap_is_not_written():
+    x = put([1.0, 2.0])
+    for key in ([0], ([0], [1]), np.ones((3, 2), bool)):
+        with raises(ValueError, "share memory"):
+            x.expand(3, 2)[key] = 0
+    assert x.tolist() == [1, 2]
+
+
+@each(REALS)
+def test_many_terms_for_one_place_all_count(dtype):
+    """Summed in half precision, they would stop at 2048."""
+    index, ones = put(np.zeros(2100, np.int64)), put(np.ones(2100, dtype))
+    for name in ("index_add_", "scatter_add_"):
+        assert getattr(put(np.zeros(2, dtype)), name)(0, index, ones).tolist() == [2100, 0]
+
+
+@pytest.mark.parametrize("convert", [np.asarray, put, lambda index: (index, ...)])
+def test_bytes_that_are_no_mask_warn(convert):
+    x, key = put(np.eye(3)), convert(np.uint8([2, 0, 1]))
+    with pytest.warns(UserWarning, match="uint8 index is a mask") as caught:
+        assert_same(x[key], np.eye(3)[[0, 2]])
+        x[key] = 5
+        x[0][key] = 6
+    assert [warning.filename for warning in caught] == [__file__] * 3
+    with warnings.catch_warnings(action="error"):
+        assert x[convert(np.uint8([1, 0, 0]))].tolist() == [[6, 5, 6]]
 
 
 def test_everyday_keys():

@@ -91,6 +91,20 @@ def test_a_tensor_can_be_resized_while_others_read_it():
     in_threads(work)
 
 
+@pytest.mark.parametrize(
+    "key", [lambda r: ([r], slice(1, None)), lambda r: ([[r]], np.arange(1, 2000))]
+)
+def test_threads_that_write_different_rows_lose_none(key):
+    shared = thnn.zeros(400, 2000)
+
+    def write(index):
+        for row in range(index, 400, THREADS):
+            shared[key(row)] = 1
+
+    in_threads(write)
+    assert shared.sum(0).tolist() == [0] + [400] * 1999
+
+
 def test_threads_that_share_a_generator_draw_different_numbers():
     def draw(generator):
         x = np.full(20_000, -1.0)
