@@ -37,7 +37,7 @@ bool THCuda_setDevice(int device);
 bool THCuda_synchronize(int device);
 ]]
 
-local core = { CPU = -1, MAX_DIMS = 16 }
+local core = { CPU = -1, MAX_DIMS = 16, READ_ONLY = 2, is_tensor_class = {} }
 
 -- LuaJIT unloads a library when its handle is collected, even if finalizers still need it.
 local keep_loaded = {}
@@ -93,6 +93,33 @@ end
 function core.to_number(value)
   local number = tonumber(value)
   return (type(value) == "number" or math.abs(number) < 2 ^ 53) and number or value
+end
+
+function core.is_tensor(value)
+  return core.is_tensor_class[getmetatable(value) or false] == true
+end
+
+function core.is_list(value)
+  return type(value) == "table" and not core.is_tensor(value)
+end
+
+--- Whether a tensor, or the tensors of a class, can hold the value.
+function core.is_element(class, value)
+  local element = class.element
+  if element.bits then
+    return core.fits(value, element.bits, element.signed)
+  end
+  return type(value) == "number"
+end
+
+--- Some of a tensor's elements, from `offset` on, as a tensor that keeps them alive.
+function core.view(source, offset, sizes, strides)
+  local view = ffi.gc(core.check(TH.THTensor_newView(source.pointer)), TH.THTensor_free)
+  view.data, view.ndim = ffi.cast(source.data_type, view.data) + offset, #sizes
+  for axis, size in ipairs(sizes) do
+    view.size[axis - 1], view.stride[axis - 1] = size, strides[axis]
+  end
+  return setmetatable({ pointer = view }, getmetatable(source))
 end
 
 --- A value in a few words, for messages.

@@ -1,8 +1,9 @@
 -- Garbage-collected tensors: one class for each element type on the CPU and on CUDA.
 local ffi = require "ffi"
 local core = require "thnn.core"
+local indexing = require "thnn.indexing"
 
-local TH, check = core.TH, core.check
+local TH, check, is_element = core.TH, core.check, core.is_element
 
 -- In the order of THDtype. Integer types have `bits`.
 local ELEMENTS = {
@@ -20,11 +21,8 @@ local tensor = {
   classes = {}, -- by column ("Float") and by type name ("torch.FloatTensor")
 }
 local Tensor = {} -- the methods that all classes share
-local is_class = {}
 
-function tensor.isTensor(value)
-  return is_class[getmetatable(value) or false] == true
-end
+tensor.isTensor = core.is_tensor
 
 local function expect_tensor(value, what)
   if not tensor.isTensor(value) then
@@ -55,7 +53,7 @@ end
 --- Sizes given as separate numbers or as one table, as a rank and a C array.
 local function c_sizes(...)
   local sizes, ndim = { ... }, select("#", ...)
-  if ndim == 1 and type(sizes[1]) == "table" and not tensor.isTensor(sizes[1]) then
+  if ndim == 1 and core.is_list(sizes[1]) then
     sizes, ndim = sizes[1], #sizes[1]
   end
   if ndim > core.MAX_DIMS then
@@ -80,17 +78,9 @@ local function widest(class)
   return tensor.classes[class.element.bits and "Long" or "Double"]
 end
 
-local function is_element(class, value)
-  local element = class.element
-  if element.bits then
-    return core.fits(value, element.bits, element.signed)
-  end
-  return type(value) == "number"
-end
-
 local function table_sizes(values)
   local sizes = {}
-  while type(values) == "table" and #sizes <= core.MAX_DIMS do
+  while core.is_list(values) and #sizes <= core.MAX_DIMS do
     sizes[#sizes + 1] = #values
     values = values[1]
   end
@@ -112,8 +102,8 @@ local function from_table(class, values)
         fail(depth, expected or "a number", core.describe(value))
       end
       data[offset], offset = value, offset + 1
-    elseif type(value) ~= "table" or #value ~= sizes[depth] then
-      local found = type(value) == "table" and #value or core.describe(value)
+    elseif not core.is_list(value) or #value ~= sizes[depth] then
+      local found = core.is_list(value) and #value or core.describe(value)
       fail(depth, "a table of " .. sizes[depth] .. " entries", found)
     else
       for index = 1, sizes[depth] do
@@ -207,13 +197,11 @@ function Tensor:view(...)
     local message = "view: cannot see %d row-major elements as [%s]"
     error(message:format(self:nElement(), table.concat(sizes, ", ")), 2)
   end
-  local view, stride = check(TH.THTensor_newView(self.pointer)), 1
-  view.ndim = ndim
-  for axis = ndim - 1, 0, -1 do
-    view.size[axis], view.stride[axis] = array[axis], stride
-    stride = stride * array[axis]
+  local strides, stride = {}, 1
+  for axis = ndim, 1, -1 do
+    strides[axis], stride = stride, stride * array[axis - 1]
   end
-  return setmetatable({ pointer = ffi.gc(view, TH.THTensor_free) }, getmetatable(self))
+  return core.view(self, 0, sizes, strides)
 end
 
 --- Copies a tensor of the same shape, from any type and device.
@@ -343,12 +331,14 @@ local function define_class(column, dtype, element)
     cuda_class = column:sub(1, 4) == "Cuda",
     data_type = ffi.typeof(element.ctype .. "*"),
     __tostring = to_string,
+    __index = indexing.read,
+    __newindex = indexing.write,
   }
-  class.__index = setmetatable(class, { __index = Tensor })
+  setmetatable(class, { __index = Tensor })
   function class.new(...)
     return construct(class, ...)
   end
-  is_class[class] = true
+  core.is_tensor_class[class] = true
   tensor.classes[column], tensor.classes[class.type_name] = class, class
   tensor[column .. "Tensor"] = class.new
   Tensor[column:sub(1, 1):lower() .. column:sub(2)] = function(self)

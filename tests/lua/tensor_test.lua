@@ -44,6 +44,8 @@ function tests.bad_tables_name_the_entry()
   check.fails("entry [1][2] must be a number, got a string", tensor.FloatTensor, { { 1, "2" } })
   check.fails("entry [1] must be a whole number that fits uint8_t", tensor.ByteTensor, { 256 })
   check.fails("got 0.5", tensor.LongTensor, { 0.5 })
+  local row = tensor.FloatTensor(2)
+  check.fails("entry [1] must be a number, got torch.FloatTensor", tensor.FloatTensor, { row, row })
   local cycle = {}
   cycle[1] = cycle
   check.fails("at most 16 dimensions", tensor.FloatTensor, cycle)
