@@ -22,7 +22,7 @@ def both_passes(module, x, dy):
 
 @pytest.mark.parametrize("case", modules(), ids=label)
 def test_module_agrees_with_the_cpu(case):
-    module, rng = case[0].double(), np.random.default_rng(0)
+    module, rng = case[0].double().reset(), np.random.default_rng(0)
     x, dy = realized(case[1], rng), rng.normal(size=case[2])
     twin = copy.deepcopy(module).cuda_double()
     for got, want in zip(both_passes(twin, x, dy), both_passes(module, x, dy), strict=True):
@@ -36,6 +36,19 @@ def test_criterion_follows_its_input_to_the_device(case):
     on_device = thnn.tensor(x).cuda()
     assert criterion(on_device, target) == pytest.approx(loss)
     np.testing.assert_allclose(criterion.backward(on_device, target).cpu(), gradient)
+
+
+@pytest.mark.parametrize("converter", TOLERANCES)
+def test_an_optimizer_resumes_on_the_device(converter):
+    net = getattr(nn.Linear(4, 2), converter)().reset()
+    optimizer = nn.Adam(net)
+    net.gradWeight.fill_(0.5)
+    optimizer.step()
+    twin = nn.Adam(copy.deepcopy(net)).load_state_dict(optimizer.state_dict())
+    for each in optimizer, twin:
+        each.step()
+    np.testing.assert_equal(twin.state_dict(), optimizer.state_dict())
+    np.testing.assert_equal(twin.module.state_dict(), net.state_dict())
 
 
 @pytest.mark.parametrize("converter", TOLERANCES)

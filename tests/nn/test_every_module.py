@@ -33,7 +33,7 @@ def assert_parameter_gradients(module, x, dy):
 
 @pytest.mark.parametrize("case", modules(), ids=label)
 def test_shape_and_gradients(case):
-    module, rng = case[0].double(), np.random.default_rng(0)
+    module, rng = case[0].double().reset(), np.random.default_rng(0)
     x, dy = realized(case[1], rng), rng.normal(size=case[2])
     untouched = copy.deepcopy((x, dy))
     assert seeded_forward(module, x).shape == case[2]
@@ -51,7 +51,7 @@ def test_shape_and_gradients(case):
 
 @pytest.mark.parametrize("case", modules(), ids=label)
 def test_pickles_converts_and_prints(case):
-    module, x = case[0].float(), realized(case[1], np.random.default_rng(0))
+    module, x = case[0].float().reset(), realized(case[1], np.random.default_rng(0))
     want = seeded_forward(module, x)
     twin = pickle.loads(pickle.dumps(module)).double()
     got = seeded_forward(twin, x)
@@ -82,14 +82,15 @@ def test_criterion_gradient(case):
 
 
 def test_every_layer_of_the_header_has_a_module_and_a_case():
-    layers = {name.partition("_")[0] for name in FLOAT.methods} - {"unfolded"}
+    not_layers = {"unfolded", "Im2Col", "Col2Im"}
+    layers = {name.partition("_")[0] for name in FLOAT.methods} - not_layers
     tested = [case[0].named_modules() for case in modules() + criteria()]
     kinds = {type(module) for inner in tested for _, module in inner}
     assert {layer for layer in layers if getattr(nn, layer) not in kinds} == set()
 
 
 def test_normalizing_index_linear_learns_weights_and_shifts():
-    layer = nn.IndexLinear(4, 2, normalize=True).double()
+    layer = nn.IndexLinear(4, 2, normalize=True).double().reset()
     x, dy = [np.array([0, 3, 3]), np.array([2.0, -1, 4]), np.array([2, 1])], np.eye(2) + 1
     layer.forward(x)  # collects the largest values
     layer.evaluate().forward(x)

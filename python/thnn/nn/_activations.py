@@ -98,7 +98,10 @@ class LeakyReLU(Layer):
     inplace: bool = False
 
     def __post_init__(self) -> None:
-        _require_recoverable(self, self.negval >= 0, "negval >= 0")
+        if isinstance(self.negval, bool):  # LeakyReLU(True)
+            self.negval, self.inplace = LeakyReLU.negval, self.inplace or bool(self.negval)
+        if self.negval < 0:  # backward could not tell the sides apart
+            self.inplace = False
 
 
 class ELU(Layer):
@@ -128,7 +131,11 @@ class PReLU(Layer):
     nOutputPlane: int = 0
 
     def __post_init__(self) -> None:
-        self.add_parameter("weight", [self.nOutputPlane or 1]).fill_(0.25)
+        self.add_parameter("weight", [self.nOutputPlane or 1])
+        self._reset_own(None)
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        self.stored_tensor("weight").fill_(0.25)
 
 
 class HardShrink(Layer):
@@ -151,8 +158,8 @@ class GatedLinearUnit(Layer):
     dim: int = -1
 
     def update_output(self, input: Value) -> Value:
-        self.bind(single(input))
-        self._axis = self.dim + input.ndim if -input.ndim <= self.dim < 0 else self.dim
+        memory = self.bind(single(input))
+        memory._axis = self.dim + input.ndim if -input.ndim <= self.dim < 0 else self.dim
         return super().update_output(input)
 
 

@@ -6,43 +6,74 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 import thnn
 from thnn._interop import convert_like
-from thnn._runtime import Tensor, from_dlpack
+from thnn._runtime import DoubleTensor, FloatTensor, LongTensor, Tensor, from_dlpack
 
 # A tensor, or a table: a list of values.
 Value: TypeAlias = Any
+_TABLES = list, tuple
+# The usual types on the CPU. To know them spares asking for a device, which costs more.
+_ON_CPU = frozenset({FloatTensor, DoubleTensor, LongTensor})
 
 
 def as_tensor(array: Any) -> Tensor:
     """A view of the array."""
-    if isinstance(array, Tensor):
+    if isinstance(array, ndarray):
+        if not (array.flags.aligned and array.dtype.isnative):
+            array = array.astype(array.dtype.newbyteorder("="))
+    elif isinstance(array, Tensor):
         return array
-    if not hasattr(array, "__dlpack__"):
+    elif not hasattr(array, "__dlpack__"):
         raise TypeError(f"expected an array or a list of arrays, not {type(array).__name__}")
-    if isinstance(array, np.ndarray) and not (array.flags.aligned and array.dtype.isnative):
-        array = array.astype(array.dtype.newbyteorder("="))
     return from_dlpack(array)
+
+
+def from_any(values: Any) -> Tensor:
+    """Also takes numbers, lists of them, and booleans."""
+    if not hasattr(values, "__dlpack__"):
+        values = np.asarray(values)
+    is_boolean = isinstance(values, ndarray) and values.dtype.kind == "b"
+    return as_tensor(values.view(np.uint8) if is_boolean else values)
+
+
+def same_values(first: Any, second: Any) -> bool:
+    """Compares arrays of any kind, or lists of them."""
+    if first is second or first is None or second is None:
+        return first is second
+    if isinstance(first, _TABLES) and isinstance(second, _TABLES):
+        return len(first) == len(second) and all(map(same_values, first, second))
+    try:
+        left, right = (from_any(values).cpu().numpy() for values in (first, second))
+    except (TypeError, ValueError):  # a list of unlike arrays, beside one array
+        return False
+    return np.array_equal(left, right, equal_nan=True)
 
 
 def converted(tensor: Tensor, like: Tensor) -> Tensor:
     """The tensor with the element type and on the device of `like`."""
-    return (
-        tensor if type(tensor) is type(like) and tensor.device == like.device else like.new(tensor)
-    )
+    return tensor if is_like(tensor, like) else like.new(tensor)
+
+
+def is_like(tensor: Tensor, like: Tensor) -> bool:
+    kind = type(tensor)
+    return kind is type(like) and (kind in _ON_CPU or tensor.device == like.device)
 
 
 def moved(tensor: Tensor, like: Tensor) -> Tensor:
+    if type(tensor) in _ON_CPU and type(like) in _ON_CPU:
+        return tensor
     return tensor.cpu() if like.device == "cpu" else tensor.cuda(like.device)
 
 
 def accept(value: Any, like: Tensor | None) -> Value:
     """Tensors on the device of `like`. Reals take its element type, and integers keep theirs."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, _TABLES):
         return [accept(item, like) for item in value]
     tensor = as_tensor(value)
-    if like is None or (type(tensor) is type(like) and tensor.device == like.device):
+    if like is None or is_like(tensor, like):
         return tensor
     return like.new(tensor) if tensor.dtype.kind == "f" else moved(tensor, like)
 
@@ -53,15 +84,16 @@ def hand_out(value: Value, given: Any) -> Any:
         return None
     if isinstance(value, list):
         return [hand_out(item, given) for item in value]
-    given = first_leaf(given)
-    if isinstance(given, np.ndarray):
+    if isinstance(given, _TABLES):
+        given = first_leaf(given)
+    if isinstance(given, ndarray):
         return value.cpu().numpy().copy()
     copy = value.new(value)
     return copy if isinstance(given, Tensor) else convert_like((copy, given))
 
 
 def first_leaf(value: Any) -> Any:
-    while isinstance(value, list | tuple) and value:
+    while isinstance(value, _TABLES) and value:
         value = value[0]
     return value
 
@@ -86,9 +118,19 @@ def expect_shape(tensor: Tensor, name: str, shape: tuple[int, ...]) -> None:
 
 
 def as_indices(value: Value, name: str) -> Tensor:
+    if type(value) is LongTensor:
+        return value
     tensor = single(value, name)
     if tensor.dtype.kind == "f":
-        raise TypeError(f"{name} must hold integers, not {tensor.dtype}")
+        reals = tensor.cpu().numpy()
+        # From here on, a conversion to this type may have rounded an index to its neighbour.
+        limit = 2 ** (np.finfo(reals.dtype).nmant + 1)
+        wrong = reals[(reals != np.trunc(reals)) | (abs(reals) >= limit)]
+        if wrong.size:
+            raise TypeError(
+                f"{name} must hold integers, or whole numbers below {limit} as {tensor.dtype}, "
+                f"but holds {wrong[0]}"
+            )
     return tensor if tensor.dtype == np.int64 else tensor.long()
 
 

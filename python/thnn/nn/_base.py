@@ -3,36 +3,76 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
-from typing import Any, Self
+import numbers
+import reprlib
+import textwrap
+import threading
+from typing import TYPE_CHECKING, Any, Self
 
 from thnn._runtime import DoubleTensor, FloatTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
+from thnn.nn._memory import expose, running
+from thnn.nn._structure import Node, Structure, holds_layers, may_hold_layers, structure_of
 
 
-class Component:
+class Component(Node):
     """A part of a network.
 
-    An instance attribute whose name starts with an underscore is working memory: `clear_state`,
-    the converters and pickling all drop it.
+    An attribute whose name starts with an underscore is working memory, unless it holds layers.
+    Each thread has its own of what a call assigns there. `clear_state`, the converters and pickling
+    drop it, but for plain settings that were assigned outside any call.
     """
 
     # An empty tensor of this component's type. Without one, the component follows its input.
     prototype: Tensor | None = None
     # The attributes that hold tensors which the converters convert.
     stored: tuple[str, ...] = ()
+    # Each parameter's attribute, with that of its gradient.
+    trained: tuple[tuple[str, str], ...] = ()
 
-    def named_modules(self, path: str = "") -> Iterator[tuple[str, Any]]:
-        """This component and all those inside it, each with its dotted path."""
-        yield path, self
+    def _assign_attribute(self, name: str, value: Any) -> None:
+        is_stored = name in self.stored or name in ("prototype", "trained")
+        if not is_stored and self._remember_in_thread(name, value):
+            return
+        before = vars(self).get(name)
+        super().__setattr__(name, value)
+        if "_thread_workspace" in vars(self) and (
+            is_stored or may_hold_layers(value) or holds_layers(before)
+        ):
+            Structure.edition = object()
+
+    def _remember_in_thread(self, name: str, value: Any) -> bool:
+        """Lets a call read back what it assigns. Returns whether that is for this thread alone."""
+        call = running.get(threading.get_ident())
+        if name.startswith("_"):
+            own = vars(self._thread_workspace.own)
+            is_working = call is not None and not holds_layers(value) and expose(type(self), name)
+            if is_working or name in own:
+                own[name] = value
+            return is_working
+        if call is not None and id(self) in call.structure.identities and expose(type(self), name):
+            vars(self._thread_workspace.own)[name] = call.forward or call, value
+        elif "_thread_workspace" in vars(self):
+            vars(self._thread_workspace.own).pop(name, None)
+        return False
+
+    if not TYPE_CHECKING:  # which would then let any misspelt attribute be assigned
+        __setattr__ = _assign_attribute
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        Structure.edition = object()
+
+    def _self_and_descendants(self) -> list[Any]:
+        return [self, *structure_of(self).modules]
 
     def add_state(self, name: str, values: Any) -> Tensor:
         """Keeps a copy of an array, which is converted and saved but not trained."""
         if self.prototype is None:
             self.prototype = FloatTensor()
         tensor = self.prototype.new(values)
-        setattr(self, name, tensor)
         self.stored = (*self.stored, name)
+        setattr(self, name, tensor)
         return tensor
 
     def stored_tensor(self, name: str) -> Tensor:
@@ -44,22 +84,26 @@ class Component:
         return value  # type: ignore[no-any-return]
 
     def buffer(self, name: str, like: Tensor) -> Tensor:
-        """A resizable tensor of the type of `like`, which lasts from call to call."""
-        tensor: Tensor | None = vars(self).get(f"_{name}")
+        """This thread's resizable tensor of the type of `like`, which lasts from call to call."""
+        own, key = vars(self._thread_workspace.own), f"_{name}"
+        tensor: Tensor | None = own.get(key)
         if tensor is None or type(tensor) is not type(like):
-            tensor = vars(self)[f"_{name}"] = like.new()
+            expose(type(self), key)
+            tensor = own[key] = like.new()
         return tensor
 
     def clear_state(self) -> Self:
-        """Frees the buffers. `backward` then needs a new `forward`."""
-        for _, module in self.named_modules():
-            for name in [name for name in vars(module) if name.startswith("_")]:
+        """Frees the buffers of every thread. `backward` then needs a new `forward`."""
+        for module in self._self_and_descendants():
+            module._thread_workspace.shared.clear()
+            kept = {*module._lasting_attributes(), "_thread_workspace"}
+            for name in vars(module).keys() - kept:
                 delattr(module, name)
         return self
 
     def convert(self, prototype: Tensor) -> Self:
         """Gives every stored tensor the element type and the device of `prototype`."""
-        modules = [module for _, module in self.named_modules()]
+        modules = self._self_and_descendants()
         places = [(m, name, m.stored_tensor(name)) for m in modules for name in m.stored]
         # All copies come first, so that a failure changes nothing. Shared tensors stay shared.
         copies = {id(tensor): converted(tensor, prototype) for _, _, tensor in places}
@@ -69,13 +113,34 @@ class Component:
             module.prototype = prototype.new()
         return self.clear_state()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+    def _lasting_attributes(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in list(vars(self).items())
+            if name[:1] != "_" or name in self.stored or _is_setting(value) or holds_layers(value)
+        }
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self._lasting_attributes()
+
+    def _direct_children(self) -> dict[str, Any]:
+        return self._container_members() | structure_of(self).held
+
+    @reprlib.recursive_repr()
     def __repr__(self) -> str:
+        settings = ", ".join(self._shown_settings())
+        children = [f"{name}: {child!r}" for name, child in self._direct_children().items()]
+        if not children:
+            return f"{type(self).__name__}({settings})"
+        body = textwrap.indent("\n".join([settings, *children] if settings else children), "  ")
+        return f"{type(self).__name__}(\n{body}\n)"
+
+    def _shown_settings(self) -> list[str]:
         shown = []
         for name, declared in inspect.signature(type(self)).parameters.items():
             value = getattr(self, name, declared.default)
+            if name not in type(self).references and holds_layers(value):
+                continue
             if isinstance(declared.default, bool):  # `bias` holds the tensor that it asked for
                 value = value is not None and value is not False
             text = f"<{list(value.shape)}>" if getattr(value, "ndim", 0) else repr(value)
@@ -83,7 +148,7 @@ class Component:
                 shown += [] if value is declared.empty else [text]
             elif text != repr(declared.default) and not self._is_implied(name):
                 shown.append(f"{name}={text}")
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return shown
 
     def _is_implied(self, name: str) -> bool:
         return False
@@ -110,18 +175,7 @@ class Component:
         return self.convert(FloatTensor())
 
 
-def note_layer(error: Exception, name: str, module: Component) -> None:
-    """Records, on the way out of a container, which of its modules raised."""
-    path, culprit = getattr(error, "_thnn_layer", ((), module))
-    vars(error)["_thnn_layer"] = (name, *path), culprit
-
-
-def name_layer(error: Exception, root: Component) -> None:
-    """Puts the layer that raised at the start of the message."""
-    path, culprit = vars(error).pop("_thnn_layer", ((), root))
-    label = repr(culprit).partition("(\n")[0]
-    label = f"layer {'.'.join(path)}, {label}" if path else label
-    if error.args == (str(error),):
-        error.args = (f"{label}: {error}",)
-    else:
-        error.add_note(f"in {label}")
+def _is_setting(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_setting, value))
+    return value is None or isinstance(value, str | numbers.Number)

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any, Self
 
 import thnn
-from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, add_up, expect_shape, single, table
-from thnn.nn._base import note_layer
 from thnn.nn._module import Module, Number
+from thnn.nn._structure import with_members
 
 
 class Container(Module):
     """Holds modules, which are named by position or by keyword."""
-
-    # Counts additions to all containers, so that a network knows when to look itself over.
-    _additions = 0
-    _checked_at = -1
 
     def __init__(self, *modules: Module, **named: Module) -> None:
         self.modules: dict[str, Module] = {}
@@ -33,10 +27,9 @@ class Container(Module):
             raise TypeError(f"{type(self).__name__} holds modules, but {name} is {module!r}")
         if name in self.modules or not name or "." in name:
             raise ValueError(f"a module's name must be new and have no dot, but it is {name!r}")
-        if any(inner is self for _, inner in module.named_modules()):
+        if any(inner is self for _, inner in with_members(module)):
             raise ValueError("a container cannot hold itself")
         self.modules[name] = module
-        Container._additions += 1
         return self
 
     def __len__(self) -> int:
@@ -48,93 +41,46 @@ class Container(Module):
     def __getitem__(self, key: int | str) -> Any:
         return self.modules[key] if isinstance(key, str) else list(self)[key]
 
-    def named_modules(self, path: str = "") -> Iterator[tuple[str, Any]]:
-        yield path, self
-        for name, module in self.modules.items():
-            yield from module.named_modules(f"{path}.{name}" if path else name)
-
-    def _input_type(self) -> Tensor | None:
-        if self._checked_at != Container._additions:
-            self._refuse_repeats()
-            self._checked_at = Container._additions
-        return self._first_prototype()
-
-    def _first_prototype(self) -> Tensor | None:
-        for _, module in self.named_modules():
-            if module.prototype is not None:
-                return module.prototype  # type: ignore[no-any-return]
-        return None
-
-    def _refuse_repeats(self) -> None:
-        paths: dict[int, str] = {}
-        for path, module in self.named_modules():
-            if (first := paths.setdefault(id(module), path)) != path:
-                raise ValueError(
-                    f"layers {first} and {path} are one object, but each needs its own buffers"
-                )
+    def _container_members(self) -> dict[str, Any]:
+        return self.modules
 
     def _branch_outputs(self, input: Value) -> list[Value]:
-        outputs = []
-        for name, module in self.modules.items():
-            try:
-                outputs.append(module.update_output(input))
-            except Exception as error:
-                note_layer(error, name, module)
-                raise
-        return outputs
+        return [module.update_output(input) for module in self]
 
     def _branch_gradients(
         self, input: Value, gradOutputs: list[Value], scale: Number, propagate: bool
     ) -> Value:
-        terms = []
-        for (name, module), gradOutput in zip(self.modules.items(), gradOutputs, strict=True):
-            try:
-                terms.append(module.update_gradients(input, gradOutput, scale, propagate))
-            except Exception as error:
-                note_layer(error, name, module)
-                raise
+        terms = [
+            module.update_gradients(input, gradOutput, scale, propagate)
+            for module, gradOutput in zip(self, gradOutputs, strict=True)
+        ]
         return add_up(terms, self.buffer, "gradInput") if propagate else None
 
-    def release(self) -> None:
-        super().release()
-        for module in self.modules.values():
-            module.release()
-
-    def _settings(self) -> list[str]:
+    def _shown_settings(self) -> list[str]:
         return []
-
-    def __repr__(self) -> str:
-        lines = self._settings() + [f"{name}: {module!r}" for name, module in self.modules.items()]
-        body = textwrap.indent("\n".join(lines), "  ")
-        return f"{type(self).__name__}(\n{body}\n)" if lines else f"{type(self).__name__}()"
 
 
 class Sequential(Container):
     """Feeds each module the output of the one before."""
-
-    _inputs: list[Value] | None = None
 
     @property
     def spares_output(self) -> bool:  # type: ignore[override]
         return bool(self.modules) and self[-1].spares_output
 
     def update_output(self, input: Value) -> Value:
-        self._inputs, inputs, previous = None, [], None
-        for name, module in self.modules.items():
+        memory = self._thread_workspace.own
+        memory._inputs, inputs, previous = None, [], None
+        for module in self.modules.values():
             if self.keeps_buffers:
                 inputs.append(input)
-            try:
-                if module.inplace and previous is not None and previous.spares_output:
-                    input = module.overwrite(input)
-                else:
-                    input = module.update_output(input)
-            except Exception as error:
-                note_layer(error, name, module)
-                raise
+            if module.inplace and previous is not None and previous.spares_output:
+                input = module.overwrite(input)
+            else:
+                input = module.update_output(input)
             if not self.keeps_buffers:
                 module.release()
             previous = module
-        self._inputs = inputs
+        memory._inputs = inputs
         return input
 
     def update_gradients(
@@ -142,18 +88,13 @@ class Sequential(Container):
     ) -> Value:
         if not self.keeps_buffers:
             raise RuntimeError("backward needs the buffers, but keep_buffers is off")
-        if self._inputs is None or len(self._inputs) != len(self.modules):
+        inputs, index = getattr(self._thread_workspace.own, "_inputs", None), len(self.modules)
+        if inputs is None or len(inputs) != index:
             raise RuntimeError("backward needs a call of forward first")
-        index = len(self.modules)
-        for name, module in reversed(self.modules.items()):
+        for module in reversed(self.modules.values()):
             index -= 1
-            try:
-                own_input = self._inputs[index] if index else input
-                wanted = propagate or index > 0
-                gradOutput = module.update_gradients(own_input, gradOutput, scale, wanted)
-            except Exception as error:
-                note_layer(error, name, module)
-                raise
+            own_input, wanted = inputs[index] if index else input, propagate or index > 0
+            gradOutput = module.update_gradients(own_input, gradOutput, scale, wanted)
             if gradOutput is None:  # the layer took indices, so no gradient goes further
                 break
         return gradOutput
@@ -176,7 +117,6 @@ class Concat(Container):
     """Gives each module the same input, and joins their outputs along an axis, counted from 0."""
 
     spares_output = True
-    _widths: list[int] | None = None
 
     def __init__(self, dimension: int, *modules: Module, **named: Module) -> None:
         if not hasattr(dimension, "__index__"):
@@ -189,20 +129,23 @@ class Concat(Container):
         if not parts:
             raise ValueError("there are no outputs to join")
         output = thnn.cat(parts, self.dimension, out=self.buffer("output", parts[0]))
-        self._widths, self._shape = [part.shape[self.dimension] for part in parts], output.shape
+        memory = self._thread_workspace.own
+        memory._widths = [part.shape[self.dimension] for part in parts]
+        memory._shape = output.shape
         return output
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        if self._widths is None:
+        memory = self._thread_workspace.own
+        if not hasattr(memory, "_widths"):
             raise RuntimeError("backward needs a call of forward first")
-        expect_shape(single(gradOutput, "gradOutput"), "gradOutput", self._shape)
+        expect_shape(single(gradOutput, "gradOutput"), "gradOutput", memory._shape)
         parts, start = [], 0
-        for width in self._widths:
+        for width in memory._widths:
             parts.append(gradOutput.narrow(self.dimension, start, width))
             start += width
         return self._branch_gradients(input, parts, scale, propagate)
 
-    def _settings(self) -> list[str]:
+    def _shown_settings(self) -> list[str]:
         return [f"dimension={self.dimension}"]

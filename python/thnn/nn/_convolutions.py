@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import InitVar
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from thnn.nn._layer import _Weighted
+from thnn._runtime import Tensor
+from thnn.nn._arrays import Value, single, table
+from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
+from thnn.nn._module import Number
 
 # Kernels spell the volumetric parameters in two ways.
 _SHORT_NAMES = {f"{word[0]}{axis}": f"{word}{axis}" for word in ("pad", "adj") for axis in "TWH"}
@@ -18,11 +21,58 @@ class Linear(_Weighted):
 
     inputSize: int
     outputSize: int
-    bias: InitVar[Any] = True
+    if TYPE_CHECKING:  # which takes an InitVar to mean that there is no such attribute
+        bias: Tensor | Any = True
+    else:
+        bias: InitVar[Any] = True
 
-    def __post_init__(self, bias: bool) -> None:
-        weight = self.outputSize, self.inputSize
-        self.initialize(weight, weight[:1] if bias else None, weight[1:])
+    def __post_init__(self, bias: bool = True) -> None:
+        weight, outputs, fan_in = self._shapes()
+        self.initialize(weight, outputs if bias else None, fan_in)
+
+    def _shapes(self) -> Shapes:
+        return [self.outputSize, self.inputSize], [self.outputSize], [self.inputSize]
+
+
+class _Transposed(Layer):
+    """Also takes [input, an array as large as the output should be], which then decides `adj`."""
+
+    # The letters of the last axes.
+    axes: ClassVar[str]
+    renames: ClassVar = {
+        **_SHORT_NAMES,
+        **{f"{word}{axis}": f"_adj{axis}" for word in ("a", "adj") for axis in "TWH"},
+    }
+
+    def _adjust(self, input: Value) -> Tensor:
+        """Sets the kernels' adjustments, and returns the input proper."""
+        model = None
+        if isinstance(input, list):
+            input, model = (single(item, "each item") for item in table(input, "input", 2))
+            if model.ndim < len(self.axes):
+                expected = f"at least {len(self.axes)} dimensions"
+                raise ValueError(f"the second input has shape {list(model.shape)}, not {expected}")
+        memory = self.bind(single(input))
+        for index, axis in enumerate(self.axes, -len(self.axes)):
+            adjustment = getattr(self, f"adj{axis}")
+            if model is not None:
+                size, stride, pad = (getattr(self, f"{word}{axis}") for word in ("k", "d", "pad"))
+                span = getattr(self, f"dilation{axis}", 1) * (size - 1) + 1
+                adjustment = (model.shape[index] + 2 * pad - span) % max(stride, 1)
+            setattr(memory, f"_adj{axis}", adjustment)
+        return single(input)
+
+    def update_output(self, input: Value) -> Value:
+        return super().update_output(self._adjust(input))
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        self.require_forward()
+        gradInput = super().update_gradients(self._adjust(input), gradOutput, scale, propagate)
+        if propagate and isinstance(input, list):
+            return [gradInput, self.buffer("zeros", gradInput).resize_(input[1].shape).zero_()]
+        return gradInput
 
 
 class _Spatial(_Weighted):
@@ -36,18 +86,15 @@ class _Spatial(_Weighted):
     padW: int = 0
     padH: int | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.initialize(*self._shapes())
-
-    def _shapes(self) -> tuple[list[int], list[int], list[int]]:
-        """Those of the weight, the bias and the fan-in."""
+    def _shapes(self) -> Shapes:
         window = [self.nInputPlane, self.kH, self.kW]
         return [self.nOutputPlane, *window], [self.nOutputPlane], window
 
 
 class SpatialConvolutionMM(_Spatial):
     """A convolution of [batch,] planes, height, width. The weight is [out, in, kH, kW]."""
+
+    loads_flattened = ("weight",)
 
 
 class SpatialConvolution(SpatialConvolutionMM):
@@ -64,16 +111,19 @@ class SpatialDilatedConvolution(_Spatial):
 class SpatialDepthWiseConvolution(_Spatial):
     """Filters each plane on its own, into `nOutputPlane` planes."""
 
-    def _shapes(self) -> tuple[list[int], list[int], list[int]]:
+    loads_flattened = ("weight",)
+
+    def _shapes(self) -> Shapes:
         weight, _, window = super()._shapes()
         return weight, weight[:2], window
 
 
-class _SpatialFull(_Spatial):
+class _SpatialFull(_Transposed, _Spatial):
+    axes = "HW"
     fallbacks: ClassVar = {}
     padH: int = 0
 
-    def _shapes(self) -> tuple[list[int], list[int], list[int]]:
+    def _shapes(self) -> Shapes:
         (outputs, inputs, *kernel), bias, window = super()._shapes()
         return [inputs, outputs, *kernel], bias, window
 
@@ -115,14 +165,13 @@ class SpatialConvolutionLocal(_Weighted):
     padW: int = 0
     padH: int | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _shapes(self) -> Shapes:
         if self.dW < 1 or self.dH < 1:
             raise ValueError(f"SpatialConvolutionLocal: dW and dH are {self.dW} and {self.dH}")
         self.oW = (self.iW + 2 * self.padW - self.kW) // self.dW + 1
         self.oH = (self.iH + 2 * (self.padH or 0) - self.kH) // self.dH + 1
         window, area = [self.nInputPlane, self.kH, self.kW], [self.oH, self.oW]
-        self.initialize([*area, self.nOutputPlane, *window], [self.nOutputPlane, *area], window)
+        return [*area, self.nOutputPlane, *window], [self.nOutputPlane, *area], window
 
 
 class _Map(_Weighted):
@@ -141,11 +190,17 @@ class _Map(_Weighted):
             )
         pairs = pairs.astype(np.int64)
         self.nInputPlane, self.nOutputPlane = (pairs.max(0) + 1).tolist()
-        weight = self.add_parameter("weight", [len(pairs), self.kH, self.kW])
-        bias = self.add_parameter("bias", [self.nOutputPlane])
+        self.add_parameter("weight", [len(pairs), self.kH, self.kW])
+        self.add_parameter("bias", [self.nOutputPlane])
         self.add_state("connTable", pairs)
-        bounds = (np.maximum(np.bincount(pairs[:, 1]), 1) * self.kH * self.kW) ** -0.5
-        weight.uniform_(-1, 1).mul_(weight.new(bounds[pairs[:, 1], None, None]))
+        self._reset_own(None)
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        weight, bias = self.stored_tensor("weight"), self.stored_tensor("bias")
+        outputs = self.stored_tensor("connTable").cpu().numpy()[:, 1].astype(np.int64)
+        fan_ins = np.maximum(np.bincount(outputs), 1) * self.kH * self.kW
+        bounds = fan_ins**-0.5 if stdv is None else np.full(len(fan_ins), uniform_bound(stdv, []))
+        weight.uniform_(-1, 1).mul_(weight.new(bounds[outputs, None, None]))
         bias.uniform_(-1, 1).mul_(bias.new(bounds))
 
 
@@ -166,8 +221,8 @@ class SpatialSubSampling(_Weighted):
     dW: int = 1
     dH: int = 1
 
-    def __post_init__(self) -> None:
-        self.initialize([self.nInputPlane], [self.nInputPlane], [self.kW, self.kH])
+    def _shapes(self) -> Shapes:
+        return [self.nInputPlane], [self.nInputPlane], [self.kW, self.kH]
 
 
 class TemporalConvolution(_Weighted):
@@ -178,9 +233,9 @@ class TemporalConvolution(_Weighted):
     kW: int
     dW: int = 1
 
-    def __post_init__(self) -> None:
+    def _shapes(self) -> Shapes:
         weight = [self.outputFrameSize, self.kW * self.inputFrameSize]
-        self.initialize(weight, weight[:1], weight[1:])
+        return weight, weight[:1], weight[1:]
 
 
 class TemporalRowConvolution(_Weighted):
@@ -192,9 +247,9 @@ class TemporalRowConvolution(_Weighted):
     featFirst: bool = False
     padW: int = 0
 
-    def __post_init__(self) -> None:
+    def _shapes(self) -> Shapes:
         weight = [self.inputFrameSize, 1, self.kW]
-        self.initialize(weight, weight[:1], weight)
+        return weight, weight[:1], weight
 
 
 class TemporalSubSampling(_Weighted):
@@ -204,8 +259,8 @@ class TemporalSubSampling(_Weighted):
     kW: int
     dW: int = 1
 
-    def __post_init__(self) -> None:
-        self.initialize([self.inputFrameSize], [self.inputFrameSize], [self.kW])
+    def _shapes(self) -> Shapes:
+        return [self.inputFrameSize], [self.inputFrameSize], [self.kW]
 
 
 class _Volumetric(_Weighted):
@@ -223,19 +278,25 @@ class _Volumetric(_Weighted):
     padW: int | None = 0
     padH: int | None = 0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _shapes(self) -> Shapes:
         planes = [self.nOutputPlane, self.nInputPlane][:: -1 if self.is_transposed else 1]
         kernel = [self.kT, self.kH, self.kW]
-        self.initialize([*planes, *kernel], [self.nOutputPlane], [self.nInputPlane, *kernel])
+        return [*planes, *kernel], [self.nOutputPlane], [self.nInputPlane, *kernel]
 
 
-class VolumetricConvolutionMM(_Volumetric):
-    """A convolution of [batch,] planes, time, height, width."""
-
+class _VolumetricPlain(_Volumetric):
     fallbacks: ClassVar = {"padW": "padT", "padH": "padW"}
     padW: int | None = None
     padH: int | None = None
+
+
+class _VolumetricFull(_Transposed, _Volumetric):
+    axes = "THW"
+    is_transposed = True
+
+
+class VolumetricConvolutionMM(_VolumetricPlain):
+    """A convolution of [batch,] planes, time, height, width."""
 
 
 class VolumetricConvolution(VolumetricConvolutionMM):
@@ -250,19 +311,17 @@ class VolumetricDilatedConvolution(_Volumetric):
     dilationH: int = 1
 
 
-class VolumetricFullConvolution(_Volumetric):
+class VolumetricFullConvolution(_VolumetricFull):
     """A transposed volumetric convolution. The weight is [in, out, kT, kH, kW]."""
 
-    is_transposed = True
     adjT: int = 0
     adjW: int = 0
     adjH: int = 0
 
 
-class VolumetricFullDilatedConvolution(_Volumetric):
+class VolumetricFullDilatedConvolution(_VolumetricFull):
     """A transposed volumetric convolution with dilation."""
 
-    is_transposed = True
     dilationT: int = 1
     dilationW: int = 1
     dilationH: int = 1

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 from thnn._runtime import Tensor
-from thnn.nn._activations import LogSoftMax
-from thnn.nn._arrays import accept, as_indices, as_tensor, converted, hand_out, moved, single
-from thnn.nn._base import name_layer
+from thnn.nn._arrays import accept, as_indices, converted, from_any, hand_out, moved, single
+from thnn.nn._calls import Call, name_layer
 from thnn.nn._layer import KernelCaller
-from thnn.nn._module import Number
+from thnn.nn._memory import Memory
+from thnn.nn._module import Foreign, Number
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Criterion(KernelCaller):
@@ -22,54 +23,64 @@ class Criterion(KernelCaller):
 
     def forward(self, input: Any, target: Any = None) -> Number:
         """The loss, as a Python number."""
+        call = Call()
         try:
-            return float(self.update_loss(single(accept(input, self.prototype)), target).item())
+            call.begin_forward(self)
+            loss = self.update_loss(single(accept(input, self.prototype)), target)
+            call.record((input, target), loss)
+            return float(loss.item())
         except Exception as error:
             name_layer(error, self)
             raise
+        finally:
+            call.end()
 
     def __call__(self, input: Any, target: Any = None) -> Number:
         return self.forward(input, target)
 
+    @overload
+    def backward(self, input: NDArray[Any], target: Any = None) -> NDArray[Any]: ...
+    @overload
+    def backward(self, input: Tensor, target: Any = None) -> Tensor: ...
+    @overload
+    def backward(self, input: Foreign, target: Any = None) -> Foreign: ...
     def backward(self, input: Any, target: Any = None) -> Any:
         """The gradient of the loss, as a new array of the input's kind."""
+        call = Call()
         try:
+            call.begin_backward(self, (input, target))
             gradient = self.update_gradient(single(accept(input, self.prototype)), target)
             return hand_out(gradient, input)
         except Exception as error:
             name_layer(error, self)
             raise
+        finally:
+            call.end()
 
     def update_loss(self, input: Tensor, target: Any) -> Tensor:
-        self._take(input, target)
-        self.call("updateOutput")
-        return self.buffer("output", input)
+        memory = self._take(input, target)
+        self._run_kernel("updateOutput", memory)
+        return memory._output  # type: ignore[no-any-return]
 
     def update_gradient(self, input: Tensor, target: Any) -> Tensor:
-        self._take(input, target)
-        self.call("updateGradInput")
-        return self.buffer("gradInput", input)
+        memory = self._take(input, target)
+        self._run_kernel("updateGradInput", memory)
+        return memory._gradInput  # type: ignore[no-any-return]
 
-    def _take(self, input: Tensor, target: Any) -> None:
-        self.bind(input)
-        self._input = input
+    def _take(self, input: Tensor, target: Any) -> Memory:
+        memory = self.bind(input)
+        memory._input = input
         if target is not None:
-            tensor = _from_any(target)
+            tensor = from_any(target)
             if self.takes_classes:
-                self._target = moved(as_indices(tensor, "target"), input)
+                memory._target = moved(as_indices(tensor, "target"), input)
             else:
-                self._target = converted(tensor, input)
+                memory._target = converted(tensor, input)
         elif self.kernel != "L1Cost":
             raise TypeError("target is missing")
         weights = getattr(self, "weights", None)
-        self._weights = None if weights is None else converted(_from_any(weights), input)
-
-
-def _from_any(values: Any) -> Tensor:
-    """Also takes numbers, lists of them, and booleans."""
-    if not hasattr(values, "__dlpack__"):
-        values = np.asarray(values)
-    return as_tensor(values.view(np.uint8) if values.dtype == np.bool_ else values)
+        memory._weights = None if weights is None else converted(from_any(weights), input)
+        return memory
 
 
 class _Elementwise(Criterion):
@@ -115,10 +126,11 @@ class _WithWeights(Criterion):
 class BCECriterion(_WithWeights):
     """Binary cross-entropy. `weights` has one value for each element, or for each column."""
 
-    def _take(self, input: Tensor, target: Any) -> None:
-        super()._take(input, target)
-        if self._weights is not None and self._weights.shape == input.shape[1:]:
-            self._weights = self._weights.expand(input.shape)
+    def _take(self, input: Tensor, target: Any) -> Memory:
+        memory = super()._take(input, target)
+        if memory._weights is not None and memory._weights.shape == input.shape[1:]:
+            memory._weights = memory._weights.expand(input.shape)
+        return memory
 
 
 class _Likelihood(_WithWeights):
@@ -141,17 +153,35 @@ class SpatialClassNLLCriterion(_Likelihood):
 
 
 class CrossEntropyCriterion(ClassNLLCriterion):
-    """LogSoftMax followed by ClassNLLCriterion."""
+    """LogSoftMax followed by ClassNLLCriterion. Axes of size 1 in input and target are ignored."""
 
     def update_loss(self, input: Tensor, target: Any) -> Tensor:
-        self.bind(input)
-        self._softmax: LogSoftMax = vars(self).get("_softmax") or LogSoftMax()
-        return super().update_loss(self._softmax.update_output(input), target)
+        scores, target = _squeezed(input, target)
+        memory, logs = self.bind(input), self.buffer("logs", input)
+        memory.its_backend.LogSoftMax_updateOutput(memory._state, scores, logs)
+        return super().update_loss(logs, target)
 
     def update_gradient(self, input: Tensor, target: Any) -> Tensor:
+        scores, target = _squeezed(input, target)
         # The likelihood's gradient depends on the shape of its input alone.
-        gradient = super().update_gradient(input, target)
-        return single(self._softmax.update_gradients(input, gradient, 1, True))
+        gradient = super().update_gradient(scores, target)
+        memory, result = self.require_forward(), self.buffer("gradScores", input)
+        backward = memory.its_backend.LogSoftMax_updateGradInput
+        backward(memory._state, scores, gradient, result, memory._logs)
+        return result if scores is input else result.reshape(input.shape)
+
+
+def _squeezed(input: Tensor, target: Any) -> tuple[Tensor, Any]:
+    """Both without their axes of size 1, but a matrix with a row for each target stays one."""
+    if target is None or (1 not in input.shape and getattr(target, "ndim", None) == 1):
+        return input, target
+    classes = _without_ones(from_any(target))
+    is_batch = input.ndim == 2 and input.shape[0] == classes.numel()
+    return input if is_batch else _without_ones(input), classes
+
+
+def _without_ones(tensor: Tensor) -> Tensor:
+    return tensor.reshape([size for size in tensor.shape if size != 1] or [1])
 
 
 class MultiMarginCriterion(Criterion):

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, overload
 
 import numpy as np
 
-from thnn._interop import tensor as copy_as_tensor
 from thnn._runtime import FloatTensor, Tensor
 from thnn.nn._arrays import Value, accept, as_tensor, converted, first_leaf, hand_out
-from thnn.nn._base import Component, name_layer
+from thnn.nn._base import Component
+from thnn.nn._calls import Call, name_layer
+from thnn.nn._memory import running
+from thnn.nn._states import Loading
+from thnn.nn._structure import Structure, joined, structure_of
+from thnn.typing import Array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+Foreign = TypeVar("Foreign", bound=Array)
 Number = float  # `float` is a method below
 
 
@@ -30,14 +35,20 @@ class Module(Component):
     lists of them. They leave their arguments alone, and may return their own buffers.
     """
 
+    # The usual parameters, in the modules that have them. A bias may be None.
+    weight: Tensor
+    gradWeight: Tensor
+    bias: Tensor | Any
+    gradBias: Tensor | Any
+
     is_training = True
     keeps_buffers = True
-    # Each parameter's attribute, with that of its gradient.
-    trained: tuple[tuple[str, str], ...] = ()
     # Whether the module would like Sequential to call `overwrite`.
     inplace = False
     # Whether the output is a buffer that backward does not read, so the next layer may reuse it.
     spares_output = False
+    # Parameters that also load from a matrix with a row for each entry of their first axis.
+    loads_flattened: ClassVar[tuple[str, ...]] = ()
 
     def update_output(self, input: Value) -> Value:
         raise NotImplementedError("the module does not define update_output")
@@ -52,17 +63,52 @@ class Module(Component):
         """`update_output`, with leave to overwrite the input."""
         return self.update_output(input)
 
+    @overload
+    def forward(self, input: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[Any]: ...
+    @overload
+    def forward(self, input: Tensor | Sequence[Tensor]) -> Tensor: ...
+    @overload
+    def forward(self, input: Foreign) -> Foreign: ...
+    @overload
+    def forward(self, input: Sequence[Any]) -> Any: ...
     def forward(self, input: Any) -> Any:
         """The output for an array or a list of arrays, as a new array of the same kind."""
+        call = Call()
         try:
-            return hand_out(self.update_output(accept(input, self._input_type())), input)
+            structure = call.begin_forward(self)
+            output = self.update_output(accept(input, self._input_type(structure)))
+            if self.keeps_buffers:
+                call.record(input, output)
+            return hand_out(output, input)
         except Exception as error:
             name_layer(error, self)
             raise
+        finally:
+            call.end()
 
-    def __call__(self, input: Any) -> Any:
-        return self.forward(input)
+    if TYPE_CHECKING:
+        __call__ = forward
+    else:
 
+        def __call__(self, input):
+            return self.forward(input)
+
+    @overload
+    def backward(
+        self, input: Any, gradOutput: Any, scale: Number = 1, *, propagate: Literal[False]
+    ) -> None: ...
+    @overload
+    def backward(
+        self, input: NDArray[Any], gradOutput: Any, scale: Number = 1, *, propagate: bool = True
+    ) -> NDArray[Any]: ...
+    @overload
+    def backward(
+        self, input: Tensor, gradOutput: Any, scale: Number = 1, *, propagate: bool = True
+    ) -> Tensor: ...
+    @overload
+    def backward(
+        self, input: Any, gradOutput: Any, scale: Number = 1, *, propagate: bool = True
+    ) -> Any: ...
     def backward(
         self, input: Any, gradOutput: Any, scale: Number = 1, *, propagate: bool = True
     ) -> Any:
@@ -71,8 +117,9 @@ class Module(Component):
         `input` is that of the last `forward`. With `propagate` off the result is None, which saves
         the first layer some work.
         """
+        call = Call()
         try:
-            like = self._input_type()
+            like = self._input_type(call.begin_backward(self, input))
             tensors = accept(input, like)
             incoming = accept(gradOutput, first_leaf(tensors) if like is None else like)
             gradInput = self.update_gradients(tensors, incoming, scale, propagate)
@@ -80,9 +127,18 @@ class Module(Component):
         except Exception as error:
             name_layer(error, self)
             raise
+        finally:
+            call.end()
 
-    def _input_type(self) -> Tensor | None:
-        return self.prototype
+    def _input_type(self, structure: Structure) -> Tensor | None:
+        if structure.prototype is None:
+            if structure.repeat:
+                raise ValueError(f"{structure.repeat}, but each needs its own buffers")
+            for module in self, *structure.modules:
+                if module.prototype is not None:
+                    structure.prototype = module.prototype
+                    break
+        return structure.prototype
 
     def add_parameter(self, name: str, shape: Sequence[int]) -> Tensor:
         """Makes a parameter and its gradient, such as `weight` and `gradWeight`, both zero."""
@@ -94,21 +150,27 @@ class Module(Component):
         if self.prototype is None:
             self.prototype = FloatTensor()
         pair = name, gradient_name(name)
+        self.stored, self.trained = (*self.stored, *pair), (*self.trained, pair)
         setattr(self, name, self.prototype.new(*shape))
         # NumPy's zeros take no memory until they are written, which inference never does.
         zeros = as_tensor(np.zeros(shape, self.prototype.dtype))
         setattr(self, pair[1], converted(zeros, self.prototype))
-        self.stored, self.trained = (*self.stored, *pair), (*self.trained, pair)
         return self.stored_tensor(name)
 
     def named_parameters(self) -> dict[str, tuple[Tensor, Tensor]]:
         """Each parameter with its gradient. A pair that layers share is listed once."""
-        found: dict[int, tuple[str, tuple[Tensor, Tensor]]] = {}
-        for path, module in self.named_modules():
-            for name, gradient in module.trained:
-                pair = module.stored_tensor(name), module.stored_tensor(gradient)
-                found.setdefault(id(pair[1]), (f"{path}.{name}" if path else name, pair))
-        return dict(found.values())
+        return dict(self._parameter_pairs(structure_of(self)))
+
+    def _parameter_pairs(self, structure: Structure) -> dict[str, tuple[Tensor, Tensor]]:
+        pairs = structure.parameters
+        if pairs is None:
+            found: dict[int, tuple[str, tuple[Tensor, Tensor]]] = {}
+            for path, module in ("", self), *structure.named:
+                for name, gradient in module.trained:
+                    pair = module.stored_tensor(name), module.stored_tensor(gradient)
+                    found.setdefault(id(pair[1]), (joined(path, name), pair))
+            pairs = structure.parameters = dict(found.values())
+        return pairs
 
     def parameters(self) -> tuple[list[Tensor], list[Tensor]]:
         """The parameters, and their gradients. `numpy.asarray` views one that is on the CPU."""
@@ -116,9 +178,36 @@ class Module(Component):
         return [weight for weight, _ in pairs], [gradient for _, gradient in pairs]
 
     def zero_grad(self) -> None:
-        for _, module in self.named_modules():
-            for _, gradient in module.trained:
-                module.stored_tensor(gradient).zero_()
+        call = Call()
+        try:
+            structure = call.begin(self, True) if running else structure_of(self)
+            for _, gradient in self._parameter_pairs(structure).values():
+                gradient.zero_()
+        finally:
+            call.end()
+
+    def reset(self, stdv: Number | None = None) -> Self:
+        """Draws the parameters anew: as at the start, or with the standard deviation `stdv`."""
+        if stdv is not None and not 0 <= stdv < np.inf:
+            raise ValueError(f"reset: stdv must be at least 0 and finite, but is {stdv}")
+        self._reset_own(stdv)
+        self._tell_children("reset", *([] if stdv is None else [stdv]))
+        return self
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        pass
+
+    def _tell_children(self, method: str, *arguments: Any) -> None:
+        workspace = self._thread_workspace
+        if workspace.is_visited:  # through a cycle
+            return
+        workspace.is_visited = True
+        try:
+            for child in self._direct_children().values():
+                if isinstance(child, Module):
+                    getattr(child, method)(*arguments)
+        finally:
+            workspace.is_visited = False
 
     def training(self) -> Self:
         return self._set_mode(True, True)
@@ -129,51 +218,39 @@ class Module(Component):
 
     def release(self) -> None:
         """Lets go of the last input and output."""
-        vars(self).pop("_output", None)
+        vars(self._thread_workspace.own).pop("_output", None)
+        if structure_of(self).held:
+            self._tell_children("release")
+        else:
+            for member in self._container_members().values():
+                member.release()
 
     def _set_mode(self, is_training: bool, keeps_buffers: bool) -> Self:
-        for _, module in self.named_modules():
-            module.is_training, module.keeps_buffers = is_training, keeps_buffers
+        for module in self._self_and_descendants():
+            if isinstance(module, Module):
+                module.is_training, module.keeps_buffers = is_training, keeps_buffers
         return self
 
-    def _saved_tensors(self) -> Iterator[tuple[str, Tensor]]:
+    def _saved_tensors(self) -> Iterator[tuple[str, Tensor, bool]]:
+        """Each with its name, and whether it also loads flattened."""
         for path, module in self.named_modules():
             gradients = {gradient for _, gradient in module.trained}
             for name in module.stored:
                 if name not in gradients:
-                    yield f"{path}.{name}" if path else name, module.stored_tensor(name)
+                    flattens = name in getattr(module, "loads_flattened", ())
+                    yield joined(path, name), module.stored_tensor(name), flattens
 
     def state_dict(self) -> dict[str, NDArray[Any]]:
         """Copies of the parameters and running statistics, named like "0.weight"."""
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self._saved_tensors()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor, _ in self._saved_tensors()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> Self:
         """Loads arrays of any real type. If any does not fit, it lists all and loads none."""
-        targets = dict(self._saved_tensors())
-        problems = [f"{name} is missing" for name in targets if name not in state]
-        problems += [f"{name} is unexpected" for name in state if name not in targets]
-        loaded = []
-        for name in (name for name in targets if name in state):
-            try:
-                loaded.append((targets[name], _checked_source(state[name], targets[name])))
-            except (TypeError, ValueError) as error:
-                problems.append(f"{name} {error}")
-        if problems:
-            raise ValueError(
-                "\n  ".join(["the state does not fit; nothing was loaded:", *problems])
-            )
-        for target, source in loaded:
+        with Loading(state) as loading:
+            pairs = [
+                (target, loading.reals(name, target.shape, flattens))
+                for name, target, flattens in self._saved_tensors()
+            ]
+        for target, source in pairs:
             target.copy_(source)
         return self
-
-
-def _checked_source(array: Any, target: Tensor) -> Tensor:
-    try:
-        source = as_tensor(array) if isinstance(array, np.ndarray) else copy_as_tensor(array)
-    except (TypeError, ValueError, BufferError) as error:
-        raise TypeError(f"is not an array of reals ({error})") from error
-    if source.shape != target.shape:
-        raise ValueError(f"has shape {list(source.shape)}, expected {list(target.shape)}")
-    if not np.issubdtype(source.dtype, np.floating):
-        raise TypeError(f"holds {source.dtype}, expected reals")
-    return source

@@ -23,10 +23,18 @@ class BatchNormalization(Layer):
     def __post_init__(self) -> None:
         vars(self).update(weight=None, bias=None, gradWeight=None, gradBias=None)
         if self.affine:
-            self.add_parameter("weight", [self.nOutput]).uniform_(0, 1)
+            self.add_parameter("weight", [self.nOutput])
             self.add_parameter("bias", [self.nOutput])
-        self.add_state("running_mean", np.zeros(self.nOutput))
-        self.add_state("running_var", np.ones(self.nOutput))
+        self.running_mean = self.add_state("running_mean", np.zeros(self.nOutput))
+        self.running_var = self.add_state("running_var", np.zeros(self.nOutput))
+        self._reset_own(None)
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        if self.affine:
+            self.stored_tensor("weight").uniform_(0, 1)
+            self.stored_tensor("bias").zero_()
+        self.stored_tensor("running_mean").zero_()
+        self.stored_tensor("running_var").fill_(1)
 
     def update_output(self, input: Value) -> Value:
         if single(input).ndim != self.input_rank:
@@ -37,10 +45,10 @@ class BatchNormalization(Layer):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._input, self._gradOutput, self._scale = input, gradOutput, scale
+        memory = self.require_forward()
+        memory._input, memory._gradOutput, memory._scale = input, gradOutput, scale
         self.call("backward")
-        return self.working("gradInput")[0]
+        return memory._gradInput
 
 
 class SpatialBatchNormalization(BatchNormalization):

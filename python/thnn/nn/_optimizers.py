@@ -2,12 +2,31 @@
 
 from __future__ import annotations
 
+import copy
+import itertools
 import math
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import converted
+from thnn.nn._arrays import converted, is_like
+from thnn.nn._calls import Call
 from thnn.nn._module import Module
+from thnn.nn._states import Loading
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_PRIVATE_COPY = (
+    "this optimiser was pickled or copied apart from its network, and trains a copy that nothing "
+    "else uses: pickle the two together, use optimizer.module as the network, or make a new "
+    "optimiser and call its load_state_dict"
+)
 
 
 class Optimizer:
@@ -15,6 +34,12 @@ class Optimizer:
 
     # How many tensors, shaped like the parameter, the rule keeps for each.
     memories = 0
+    # What `state_dict` calls them, if not by number. One named None is scratch, and is not saved.
+    memory_names: ClassVar[tuple[str | None, ...]] = ()
+    # The attributes that `state_dict` saves beside them: numbers, or tuples of numbers.
+    saved_settings: ClassVar[tuple[str, ...]] = ("steps", "lr", "weight_decay")
+    # Counts the steps after unpickling, until there is a sign that someone uses the module.
+    _lonely_steps: int | None = None
 
     def __init__(self, module: Module, lr: float, weight_decay: float) -> None:
         if not isinstance(module, Module):
@@ -24,6 +49,38 @@ class Optimizer:
         self.steps = 0
         self.state: dict[str, list[Tensor]] = {}
 
+    @property
+    def module(self) -> Module:
+        self._lonely_steps = None
+        return self._module
+
+    @module.setter
+    def module(self, module: Module) -> None:
+        self._lonely_steps, vars(self)["module"] = None, module
+
+    @property
+    def _module(self) -> Module:
+        return vars(self)["module"]  # type: ignore[no-any-return]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lonely_steps=0)
+
+    def _notice_private_copy(self) -> None:
+        """The first step only warns, since it may be meant for gradients that were pickled."""
+        alone = {"module": object()}
+        is_held = sys.getrefcount(vars(self)["module"]) > sys.getrefcount(alone["module"])
+        parts = self._module._self_and_descendants()
+        if is_held or any(vars(part._thread_workspace.own) for part in parts):
+            self._lonely_steps = None
+        elif self._lonely_steps:
+            raise RuntimeError(f"{type(self).__name__}: {_PRIVATE_COPY}")
+        else:
+            warnings.warn(f"{type(self).__name__}: {_PRIVATE_COPY}", RuntimeWarning, stacklevel=3)
+            self._lonely_steps = 1
+
+    def _check_settings(self) -> None:
+        self._require(lr=self.lr, weight_decay=self.weight_decay, steps=self.steps)
+
     def _require(self, below: float = math.inf, **settings: float) -> None:
         for name, value in settings.items():
             if not 0 <= value < below:
@@ -32,11 +89,20 @@ class Optimizer:
                 raise ValueError(f"{type(self).__name__}: {message}")
 
     def zero_grad(self) -> None:
-        self.module.zero_grad()
+        self._module.zero_grad()
 
     def step(self) -> None:
+        if self._lonely_steps is not None:
+            self._notice_private_copy()
+        module, call = self._module, Call()
+        try:
+            self._update_all(module._parameter_pairs(call.begin(module, True)))
+        finally:
+            call.end()
+
+    def _update_all(self, pairs: Mapping[str, tuple[Tensor, Tensor]]) -> None:
         self.steps += 1
-        for name, (parameter, gradient) in self.module.named_parameters().items():
+        for name, (parameter, gradient) in pairs.items():
             weight = parameter
             if parameter.dtype.itemsize == 2:  # squares of gradients underflow in half
                 weight, gradient = parameter.float(), gradient.float()
@@ -50,16 +116,84 @@ class Optimizer:
         state = self.state.get(name)
         if state is None:
             state = self.state[name] = [weight.new(*weight.shape) for _ in range(self.memories)]
-        elif state and (type(state[0]) is not type(weight) or state[0].device != weight.device):
+        elif state and not is_like(state[0], weight):
             state[:] = [converted(tensor, weight) for tensor in state]
         return state
 
     def update(self, weight: Tensor, gradient: Tensor, state: list[Tensor]) -> None:
         raise NotImplementedError
 
+    def _memories_needed(self) -> int:
+        return self.memories
+
+    def _key(self, parameter: str, index: int) -> str | None:
+        name = self.memory_names[index] if index < len(self.memory_names) else index
+        return None if name is None else f"{parameter}.{name}"
+
+    def state_dict(self) -> dict[str, NDArray[Any]]:
+        """Copies of the settings, the count of steps, and memories named like "0.weight.mean"."""
+        arrays = {name: np.array(getattr(self, name)) for name in self.saved_settings}
+        for name, (parameter, _) in self._module.named_parameters().items():
+            state = self.state.get(name, [])
+            for index in range(max(len(state), self._memories_needed())):
+                if key := self._key(name, index):
+                    tensor = state[index] if index < len(state) else _zeros_for(parameter)
+                    arrays[key] = tensor.cpu().numpy().copy()
+        return arrays
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> Self:
+        """Takes what `state_dict` gave. If anything does not fit, it lists all and loads none."""
+        with Loading(state) as loading:
+            settings = self._read_settings(loading)
+            trial = copy.copy(self)
+            vars(trial).update(settings)
+            try:
+                trial._check_settings()
+            except ValueError as error:
+                loading.problems.append(str(error))
+            memories = {
+                name: trial._read_memories(loading, name, parameter)
+                for name, (parameter, _) in self._module.named_parameters().items()
+            }
+        vars(self).update(settings, state=memories)
+        return self
+
+    def _read_settings(self, loading: Loading) -> dict[str, Any]:
+        settings = {}
+        for name in self.saved_settings:
+            current = getattr(self, name)
+            array = loading.numbers(name, np.shape(current)).cpu().numpy()
+            if name == "steps" and array.size and array.dtype.kind == "f":
+                loading.problems.append(f"steps holds {array.dtype}, expected an integer")
+            elif array.size:
+                # A float32 stays one, since arithmetic with it rounds differently.
+                values = list(array.flat) if array.dtype == np.float32 else array.ravel().tolist()
+                value = tuple(values) if array.ndim else values[0]
+                settings[name] = bool(value) if isinstance(current, bool) else value
+        return settings
+
+    def _read_memories(self, loading: Loading, name: str, parameter: Tensor) -> list[Tensor]:
+        memories: list[Tensor] = []
+        for index in itertools.count():
+            key = self._key(name, index)
+            if index >= self._memories_needed() and key not in loading.state:
+                break
+            memories.append(_zeros_for(parameter))
+            if key and (source := loading.reals(key, parameter.shape)).numel():
+                memories[-1].copy_(source)
+        return memories
+
+
+def _zeros_for(parameter: Tensor) -> Tensor:
+    zeros = parameter.new(*parameter.shape)
+    return zeros.float() if zeros.dtype.itemsize == 2 else zeros
+
 
 class SGD(Optimizer):
     """velocity = momentum * velocity + gradient, then weight -= lr * velocity."""
+
+    memory_names = ("velocity",)
+    saved_settings = (*Optimizer.saved_settings, "momentum", "nesterov")
 
     def __init__(
         self,
@@ -71,8 +205,15 @@ class SGD(Optimizer):
         nesterov: bool = False,
     ) -> None:
         super().__init__(module, lr, weight_decay)
-        self._require(momentum=momentum)
         self.momentum, self.nesterov = momentum, nesterov
+        self._check_settings()
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        self._require(momentum=self.momentum)
+
+    def _memories_needed(self) -> int:
+        return max(self.memories, bool(self.momentum))
 
     def update(self, weight: Tensor, gradient: Tensor, state: list[Tensor]) -> None:
         if self.momentum:
@@ -87,6 +228,8 @@ class Adam(Optimizer):
     """Steps along the running mean of the gradient, divided by its running root mean square."""
 
     memories = 3
+    memory_names = "mean", "square", None
+    saved_settings = (*Optimizer.saved_settings, "betas", "eps")
 
     def __init__(
         self,
@@ -98,9 +241,13 @@ class Adam(Optimizer):
         weight_decay: float = 0,
     ) -> None:
         super().__init__(module, lr, weight_decay)
-        self._require(eps=eps)
-        self._require(below=1, beta1=betas[0], beta2=betas[1])
         self.betas, self.eps = betas, eps
+        self._check_settings()
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        self._require(eps=self.eps)
+        self._require(below=1, beta1=self.betas[0], beta2=self.betas[1])
 
     def update(self, weight: Tensor, gradient: Tensor, state: list[Tensor]) -> None:
         (mean, square, divisor), (beta1, beta2) = state, self.betas

@@ -109,16 +109,17 @@ class Dropout(Declared, Module):
             raise ValueError(f"Dropout: p must be at least 0 and below 1, but is {self.p}")
 
     def _draw(self, input: Tensor) -> None:
-        keep = 1 - self.p
-        self._factor: Tensor | Number = keep if self.v1 else 1
+        memory, keep = self._thread_workspace.own, 1 - self.p
+        memory._factor = keep if self.v1 else 1
         if self.p > 0 and (self.is_training or self.stochasticInference):
             noise = self.buffer("noise", input).resize_(input.shape).bernoulli_(keep)
-            self._factor = noise if self.v1 else noise.mul_(1 / keep)
+            memory._factor = noise if self.v1 else noise.mul_(1 / keep)
 
     def _scaled(self, tensor: Tensor, result: Tensor) -> Tensor:
-        if not isinstance(self._factor, Tensor) and self._factor == 1:
+        factor: Tensor | Number = self._thread_workspace.own._factor
+        if not isinstance(factor, Tensor) and factor == 1:
             return tensor
-        return thnn.mul(tensor, self._factor, out=result)
+        return thnn.mul(tensor, factor, out=result)
 
     def update_output(self, input: Value) -> Value:
         self._draw(single(input))
@@ -131,7 +132,7 @@ class Dropout(Declared, Module):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        if not hasattr(self, "_factor"):
+        if not hasattr(self._thread_workspace.own, "_factor"):
             raise RuntimeError("backward needs a call of forward first")
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", single(input).shape)
         return self._scaled(gradOutput, self.buffer("gradInput", gradOutput))

@@ -148,19 +148,32 @@ class _Fractional(Layer):
         self.fixed_regions = fixed
         return self
 
+    def _fixed_samples(self, input: Tensor, shape: tuple[int, ...]) -> Tensor:
+        """The same in every thread: those of the last call if they fit, or else new ones."""
+        regions: dict[object, Tensor] = vars(self).setdefault("_regions", {})
+        key = type(input), input.device, shape
+        if key not in regions:
+            last = getattr(self._thread_workspace.own, "_randomSamples", None)
+            fits = last is not None and last.shape == shape
+            regions.setdefault(key, single(last) if fits else input.new(*shape).uniform_(0, 1))
+        return regions[key]
+
     def update_output(self, input: Value) -> Value:
-        self.bind(single(input))
+        memory = self.bind(single(input))
         rank = len(self.axes)
         if input.ndim - rank not in (1, 2):
             expected = f"{rank + 1} or {rank + 2} dimensions"
             raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
         for letter, axis in self.axes.items():
             size = getattr(self, f"out{letter}")
-            setattr(self, f"_output{letter}", int(size if size >= 1 else size * input.shape[axis]))
-        samples = self.buffer("randomSamples", input)
+            extent = int(size if size >= 1 else size * input.shape[axis])
+            setattr(memory, f"_output{letter}", extent)
         shape = (1, *input.shape[:-rank], rank)[-3:]
-        if not (self.fixed_regions and samples.shape == shape):
-            samples.resize_(shape).uniform_(0, 1)
+        if self.fixed_regions:
+            memory._randomSamples = self._fixed_samples(input, shape)
+        else:
+            memory._randomSamples = input.new(*shape).uniform_(0, 1)
+            vars(self).pop("_regions", None)
         return super().update_output(input)
 
 
@@ -190,6 +203,7 @@ class _Unpooling(Layer):
     pooling_type: ClassVar[type[Layer]]
     # The kernel's names for the sizes of the output, outermost first.
     sizes: ClassVar[tuple[str, ...]]
+    references = ("pooling",)
     pooling: Layer
 
     def __post_init__(self) -> None:
@@ -198,12 +212,12 @@ class _Unpooling(Layer):
             raise TypeError(f"{type(self).__name__} takes a {expected}, not {self.pooling!r}")
 
     def update_output(self, input: Value) -> Value:
-        self.bind(single(input))
-        indices: Tensor | None = vars(self.pooling).get("_indices")
-        if indices is None:
-            raise RuntimeError("the pooling layer must run first")
-        shape = self.pooling.working("input")[0].shape[-len(self.sizes) :]
-        vars(self).update(zip(self.sizes, shape, strict=True), _indices=indices)
+        memory = self.bind(single(input))
+        pooled = self.pooling._thread_workspace.own
+        if not hasattr(pooled, "_indices"):
+            raise RuntimeError("the pooling layer must run first, in this thread")
+        shape = pooled._input.shape[-len(self.sizes) :]
+        vars(memory).update(zip(self.sizes, shape, strict=True), _indices=pooled._indices)
         return super().update_output(input)
 
 

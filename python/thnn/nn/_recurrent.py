@@ -20,10 +20,10 @@ class GRUFused(Layer):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._gradOutput = single(gradOutput, "gradOutput")
+        memory = self.require_forward()
+        memory._gradOutput = single(gradOutput, "gradOutput")
         for name in "gradInInput", "gradInHidden":  # the kernel refuses a stale size
-            self.buffer(name, self._like).resize_(0)
+            self.buffer(name, memory._like).resize_(0)
         self.call("updateGradInput")
         return self.working("gradInInput", "gradInHidden", "gradInputHx")
 
@@ -35,17 +35,17 @@ class LSTMFused(Layer):
     spares_output = False
 
     def update_output(self, input: Value) -> Value:
-        self.take(input, "projection", "hidden", "cell")
+        memory = self.take(input, "projection", "hidden", "cell")
         # The kernel overwrites its first argument.
-        self.buffer("input", self._like).resize_(input[0].shape).copy_(input[0])
+        self.buffer("input", memory._like).resize_(input[0].shape).copy_(input[0])
         self.call("updateOutput")
         return self.working("output", "outputCell")
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._gradOutput, self._gradOutputCell = table(gradOutput, "gradOutput", 2)
-        self.buffer("gradInGates", self._like).resize_(0)  # the kernel refuses a stale size
+        memory = self.require_forward()
+        memory._gradOutput, memory._gradOutputCell = table(gradOutput, "gradOutput", 2)
+        self.buffer("gradInGates", memory._like).resize_(0)  # the kernel refuses a stale size
         self.call("updateGradInput")
         return self.working("gradInGates", "gradInGates", "gradInputCx")

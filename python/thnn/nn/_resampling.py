@@ -64,16 +64,16 @@ class _Interpolation(Layer):
             raise ValueError(f"{type(self).__name__} takes {expected}, not {self.size!r}")
 
     def update_output(self, input: Value) -> Value:
-        self.bind(single(input))
+        memory = self.bind(single(input))
         rank = len(self.axes)
         if input.ndim - rank not in (1, 2):
             expected = f"{rank + 1} or {rank + 2} dimensions"
             raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
         batch = input if input.ndim == rank + 2 else input.unsqueeze(0)
-        self._nbatch, self._nchannels, *extents = batch.shape
+        memory._nbatch, memory._nchannels, *extents = batch.shape
         sizes = self.size if isinstance(self.size, Sequence) else [n * self.size for n in extents]
         for axis, extent, size in zip(self.axes, extents, sizes, strict=True):
-            vars(self).update({f"_input{axis}": extent, f"_output{axis}": size})
+            vars(memory).update({f"_input{axis}": extent, f"_output{axis}": size})
         output = super().update_output(batch)
         return output if batch is input else output.select(0, 0)
 
@@ -109,7 +109,7 @@ class SpatialGridSamplerBilinear(Layer):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.take(input, "input", "grid")
-        self._gradOutput = gradOutput
+        memory = self.take(input, "input", "grid")
+        memory._gradOutput = gradOutput
         self.call("updateGradInput")
         return self.working("gradInput", "gradGrid")

@@ -1,16 +1,29 @@
-"""Layers whose input is indices. It has no gradient, so `backward` returns None."""
+"""Layers whose input is indices. Without `doGradInput`, `backward` returns None for it."""
 
 from __future__ import annotations
 
-import math
+import contextlib
+import os
+import threading
 from dataclasses import InitVar
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
 
 import thnn
-from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, as_indices, expect_shape, single, table
-from thnn.nn._layer import Layer, _Weighted
+from thnn._backends import type2backend
+from thnn._runtime import FloatTensor, Tensor
+from thnn.nn._arrays import Value, as_indices, converted, expect_shape, from_any, single, table
+from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
 from thnn.nn._module import Number
+
+_BIAS_SCALE = 1e-6
+
+# `maxNorm` writes the weight in evaluation too, and two threads must not both shrink a row.
+_shrinking = threading.Lock()
+os.register_at_fork(
+    before=_shrinking.acquire, after_in_parent=_shrinking.release, after_in_child=_shrinking.release
+)
 
 
 class _Embedding(Layer):
@@ -19,7 +32,11 @@ class _Embedding(Layer):
     scaleGradByFreq = False
 
     def __post_init__(self) -> None:
-        self.weight = self.add_parameter("weight", [self.nIndex, self.nOutput]).normal_(0, 1)
+        self.add_parameter("weight", [self.nIndex, self.nOutput])
+        self._reset_own(None)
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        self.stored_tensor("weight").normal_(0, 1 if stdv is None else stdv)
 
     def scale_grad_by_freq(self) -> Self:
         """Divides each row's gradient by how often the input names the row."""
@@ -42,20 +59,21 @@ class LookupTable(_Embedding):
         rows = as_indices(input, "input")
         if rows.ndim not in (1, 2):
             raise ValueError(f"input has shape {list(rows.shape)}, expected 1 or 2 dimensions")
-        self.bind(rows)
-        flat = rows.reshape(rows.numel())
-        if self.maxNorm is not None:
-            self._rows = flat.clone()
-            self.call("renorm")
+        memory, flat = self.bind(rows), rows.reshape(rows.numel())
         weight = self.stored_tensor("weight")
-        output = thnn.index_select(weight, 0, flat, out=self.buffer("output", weight))
+        with contextlib.nullcontext() if self.maxNorm is None else _shrinking:
+            if self.maxNorm is not None:
+                memory._rows = flat.clone()
+                self.call("renorm")
+            output = thnn.index_select(weight, 0, flat, out=self.buffer("output", weight))
         return output.reshape(*rows.shape, self.nOutput)
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._input, self._gradOutput, self._scale = as_indices(input, "input"), gradOutput, scale
+        memory = self.require_forward()
+        memory._input = as_indices(input, "input")
+        memory._gradOutput, memory._scale = gradOutput, scale
         self.call("accGradParameters")
 
 
@@ -72,23 +90,29 @@ class LookupTableBag(_Embedding):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._gradOutput, self._scale_ = gradOutput, scale
+        memory = self.require_forward()
+        memory._gradOutput, memory._scale_ = gradOutput, scale
         self.call("accGradParameters")
 
 
 class SparseLinear(_Weighted):
     """Linear, for samples of (column, value) rows whose columns count from 1.
 
-    The input is one sample, a list of samples, or an array of [batch, entries, 2].
+    The input is one sample, a list of samples, or an array of [batch, entries, 2]. With
+    `doGradInput` its gradient has a row for every column: an array for a batch, or else a list.
     """
 
     inputSize: int
     outputSize: int
+    doGradInput: bool = False
     weightDecay = 0.0
 
-    def __post_init__(self) -> None:
-        self.initialize([self.outputSize, self.inputSize], [self.outputSize], [self.inputSize])
+    def _shapes(self) -> Shapes:
+        return [self.outputSize, self.inputSize], [self.outputSize], [self.inputSize]
+
+    def _draw(self, bound: Number) -> None:
+        super()._draw(bound)
+        self.stored_tensor("bias").mul_(_BIAS_SCALE)
 
     def _as_batch(self, input: Value) -> Tensor:
         if isinstance(input, Tensor) and input.ndim == 3:
@@ -97,14 +121,15 @@ class SparseLinear(_Weighted):
         for sample in samples:
             expect_shape(sample, "a sample", (*sample.shape[:1], 2))
         longest = max((sample.shape[0] for sample in samples), default=0)
-        batch = self.buffer("batch", self._like).resize_(len(samples), longest, 2).zero_()
+        batch = self.buffer("batch", self.stored_tensor("weight"))
+        batch.resize_(len(samples), longest, 2).zero_()
         for index, sample in enumerate(samples):
             batch.select(0, index).narrow(0, 0, sample.shape[0]).copy_(sample)
         return batch
 
     def update_output(self, input: Value) -> Value:
-        self.bind(self.stored_tensor("weight"))
-        self._input = self._as_batch(input)
+        memory = self.bind(self.stored_tensor("weight"))
+        memory._input = self._as_batch(input)
         self.call("legacyUpdateOutput")
         output = self.working("output")[0]
         return output.select(0, 0) if isinstance(input, Tensor) and input.ndim == 2 else output
@@ -112,51 +137,83 @@ class SparseLinear(_Weighted):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
+        memory = self.require_forward()
         is_sample = single(gradOutput, "gradOutput").ndim == 1
-        self._gradOutput, self._scale = gradOutput.unsqueeze(0) if is_sample else gradOutput, scale
+        rows = gradOutput.unsqueeze(0) if is_sample else gradOutput
+        memory._gradOutput, memory._scale = rows, scale
         self.call("legacyAccGradParameters")
+        if not (self.doGradInput and propagate):
+            return None
+        gradInput = self.buffer("gradInput", rows).resize_(rows.shape[0], self.inputSize, 2)
+        gradInput[:, :, 0] = rows.new(np.arange(1, self.inputSize + 1))
+        gradInput[:, :, 1] = rows.mm(self.stored_tensor("weight"))
+        return gradInput if isinstance(input, Tensor) and input.ndim == 3 else list(gradInput)
 
 
 def _joined(keys: Value, values: Value) -> list[Tensor]:
-    """The keys, values and sizes of samples that came one by one."""
+    """The keys, values and sizes of samples that came one by one, or of one alone."""
+    if isinstance(keys, Tensor):
+        keys, values = [keys], [values]
     keys = [as_indices(sample, "keys") for sample in table(keys, "keys")]
     for own_keys, own_values in zip(keys, table(values, "values", len(keys)), strict=True):
         expect_shape(single(own_values), "a sample's values", own_keys.shape)
     return [thnn.cat(keys), thnn.cat(values), keys[0].new([sample.numel() for sample in keys])]
 
 
+def _is_one_sample(input: list[Value]) -> bool:
+    return len(input) == 2 and isinstance(input[0], Tensor)
+
+
 class IndexLinear(Layer):
-    """Linear, for [keys, values, sizes] or for [each sample's keys, each sample's values].
+    """Linear, for [keys, values, sizes], or for [keys, values] of one sample or of lists of them.
 
     `key + keysOffset` is a row of `weight`. With `normalize` the values are scaled by the largest
-    seen in training, and `weight` has four leading columns for that.
+    seen in training, and `weight` has four leading columns for that. The parameters start at zero.
+    A given `weight` or `bias` is shared, and a weight decides the sizes and the element type.
+    With `doGradInput`, the input's gradient is [every key, its gradient] for each sample.
     """
 
     renames: ClassVar = {"gradWeight": "_keyGradients", "train": "_train"}
-    inputSize: int
-    outputSize: int
+    inputSize: int | Any
+    outputSize: int | Any
     doGradInput: bool = False
     keysOffset: int = 0
-    weight: InitVar[Any] = None
-    bias: InitVar[Any] = None
+    if TYPE_CHECKING:  # as in Linear
+        weight: Tensor | Any = None
+        bias: Tensor | Any = None
+    else:
+        weight: InitVar[Any] = None
+        bias: InitVar[Any] = None
     normalize: bool = False
     weightDecay = 0.0
 
-    def __post_init__(self, weight: Any, bias: Any) -> None:
-        if self.doGradInput:
-            raise ValueError("IndexLinear: doGradInput is not supported")
-        extra, bound = 4 * self.normalize, 1 / math.sqrt(max(self.inputSize, 1))
+    def __post_init__(self, weight: Any = None, bias: Any = None) -> None:
+        if self.doGradInput and self.normalize:
+            raise ValueError("IndexLinear: doGradInput is not supported with normalize")
+        extra = 4 * self.normalize
+        given = {"weight": weight, "bias": bias}
+        self.prototype = FloatTensor()
+        if weight is not None:
+            is_array, weight = hasattr(weight, "__dlpack__"), from_any(weight)
+            if weight.ndim != 2 or weight.shape[1] <= extra:
+                expected = f"a matrix of more than {extra} columns"
+                raise ValueError(f"IndexLinear: weight has shape {[*weight.shape]}, not {expected}")
+            self.inputSize, self.outputSize = weight.shape[0], weight.shape[1] - extra
+            if is_array and type(weight) in type2backend:
+                self.prototype = weight.new()
         shapes = {"weight": [self.inputSize, extra + self.outputSize], "bias": [self.outputSize]}
-        for (name, shape), given in zip(shapes.items(), (weight, bias), strict=True):
-            parameter = self.add_parameter(name, shape)
-            if given is not None:
-                expect_shape(parameter.new(given), f"IndexLinear: {name}", parameter.shape)
-                parameter.copy_(parameter.new(given))
-            else:
-                parameter.narrow(-1, shape[-1] - self.outputSize, self.outputSize).uniform_(
-                    -bound, bound
-                )
+        for name, shape in shapes.items():
+            self.add_parameter(name, shape)
+            if given[name] is not None:
+                tensor = converted(from_any(given[name]), self.prototype)
+                expect_shape(tensor, f"IndexLinear: {name}", tuple(shape))
+                setattr(self, name, tensor.clone() if tensor.read_only else tensor)
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        weight = self.stored_tensor("weight")
+        bound = uniform_bound(stdv, weight.shape[1:])
+        weight.uniform_(-bound, bound).narrow(1, 0, 4 * self.normalize).zero_()
+        self.stored_tensor("bias").uniform_(-bound, bound).mul_(_BIAS_SCALE)
 
     def _is_implied(self, name: str) -> bool:
         return name in ("weight", "bias")
@@ -165,25 +222,25 @@ class IndexLinear(Layer):
         parts = _joined(*input) if len(table(input, "input")) == 2 else input
         keys, values, sizes = table(parts, "input", 3)
         keys, sizes = as_indices(keys, "keys"), as_indices(sizes, "sizes")
-        self.take([keys, values, sizes, sizes.cumsum(0)], "keys", "values", "sizes", "cumSumSizes")
-        self._train = int(self.is_training)
+        tensors = [keys, values, sizes, sizes.cumsum(0)]
+        memory = self.take(tensors, "keys", "values", "sizes", "cumSumSizes")
+        memory._train = int(self.is_training)
         self.call("updateOutput")
         if self.normalize:
-            self._values = self.working("normalizedValues")[0]
-        return self.working("output")[0]
+            memory._values = memory._normalizedValues
+        return memory._output.select(0, 0) if _is_one_sample(input) else memory._output
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        self.require_forward()
-        self._gradOutput, self._scale = gradOutput, scale
-        per_key = self.buffer("keyGradients", self._like)
+        memory = self.require_forward()
+        if _is_one_sample(table(input, "input")):
+            gradOutput = single(gradOutput, "gradOutput").unsqueeze(0)
+        memory._gradOutput, memory._scale = gradOutput, scale
+        per_key = self.buffer("keyGradients", memory._like)
         self.call("accGradParameters")
         # Optimisers take a dense gradient, so each key's row is added to its place.
-        rows, gradient = (
-            self.working("keys")[0].add(self.keysOffset),
-            self.stored_tensor("gradWeight"),
-        )
+        rows, gradient = memory._keys.add(self.keysOffset), self.stored_tensor("gradWeight")
         if self.normalize:
             width = self.outputSize
             weights = self.stored_tensor("weight").index_select(0, rows).narrow(1, 4, width)
@@ -191,3 +248,10 @@ class IndexLinear(Layer):
             gradient.select(1, 3).index_add_(0, rows, shifts)
             gradient, per_key = gradient.narrow(1, 4, width), per_key.narrow(1, width, width)
         gradient.index_add_(0, rows, per_key)
+        if not (self.doGradInput and propagate):
+            return None
+        dense = gradOutput.mm(self.stored_tensor("weight").t())
+        keys = rows.new(np.arange(self.inputSize) - self.keysOffset).expand(dense.shape)
+        if _is_one_sample(input):
+            return [keys[0], dense[0]]
+        return [keys, dense] if len(input) == 3 else [list(keys), list(dense)]

@@ -1,0 +1,178 @@
+"""The outermost calls of a network: which may overlap, and which forward a backward follows."""
+
+from __future__ import annotations
+
+import os
+import threading
+import traceback
+from threading import get_ident
+from typing import Any, NamedTuple
+
+from thnn.nn._arrays import same_values
+from thnn.nn._memory import Memory, Workspace, running
+from thnn.nn._structure import Structure, structure_of
+
+_call_ended = threading.Condition()
+
+
+def _forget_other_threads() -> None:
+    global _call_ended
+    _call_ended = threading.Condition()
+    running.clear()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
+
+
+class Trail(NamedTuple):
+    """One thread's memories of a root, and then of each module in its structure."""
+
+    thread: threading.Thread
+    structure: Structure
+    memories: list[Memory]
+
+
+class Call:
+    """A call of a root. A forward call lives on after its end, for its backward call to find.
+
+    Its caller runs one of the `begin` methods in a `try`, and `end` in the `finally`. A call
+    inside another of the same thread is part of that one, and does nothing of its own.
+    """
+
+    root: Any = None  # while it runs, and only if it is outermost
+    writes = False  # gradients or parameters
+    # Of a backward call: the forward that it follows, and the thread whose memories it borrowed.
+    forward: Call | None = None
+    lender: int | None = None
+    set_aside: list[tuple[Workspace, Memory]] | None = None
+    # Of a forward call.
+    given: Any = None
+    output: Any = None
+    had_backward = False
+
+    def begin(self, root: Any, writes: bool = False) -> Structure:
+        self.structure = structure = structure_of(root)
+        self.thread = thread = get_ident()
+        if thread not in running:
+            self.root, self.writes = root, writes
+            running[thread] = self
+            if len(running) > 1:
+                self._give_way()
+        return structure
+
+    def end(self) -> None:
+        if self.root is None:
+            return
+        if self.set_aside:
+            for workspace, memory in self.set_aside:
+                workspace.own = memory
+        self.root = None
+        running.pop(self.thread, None)
+        if running and self.writes:
+            with _call_ended:
+                _call_ended.notify_all()
+
+    def _modules(self) -> list[Any]:
+        root = self.root
+        return [] if root is None else [root, *self.structure.modules]
+
+    def _gradients(self) -> set[int]:
+        return {id(getattr(part, name)) for part in self._modules() for _, name in part.trained}
+
+    def _give_way(self) -> None:
+        """Settles with older calls alone, so that one of two goes on, and no wait is mutual."""
+        in_training = {id(part) for part in self._modules() if getattr(part, "is_training", False)}
+        gradients = self._gradients() if self.writes else set()
+        for other in running.copy().values():
+            if other is self:
+                return
+            if other.root is not None and not in_training.isdisjoint(other.structure.identities):
+                raise RuntimeError(
+                    "another thread is in a call of this network, which is in training mode: call "
+                    "evaluate() to serve several threads, or give each a copy to train"
+                )
+            if other.writes and (other.lender == self.thread or gradients & other._gradients()):
+                with _call_ended:
+                    while other.root is not None:
+                        _call_ended.wait()
+
+    def begin_forward(self, root: Any) -> Structure:
+        structure = self.begin(root)
+        root._thread_workspace.own.last_forward = None
+        return structure
+
+    def record(self, given: Any, output: Any) -> None:
+        """Makes this the forward call that a backward call may follow."""
+        if self.root is None:
+            return
+        workspace = self.root._thread_workspace
+        trail = workspace.trail
+        if trail is None or trail.structure is not self.structure:
+            memories = [module._thread_workspace.own for module in self._modules()]
+            trail = workspace.trail = Trail(threading.current_thread(), self.structure, memories)
+        self.given, self.output = given, output
+        trail.memories[0].last_forward = self
+        workspace.shared.latest = self, trail
+
+    def begin_backward(self, root: Any, given: Any) -> Structure:
+        """Also puts in place the memories of the forward call that got `given`."""
+        structure = self.begin(root, True)
+        if self.root is not None:
+            workspace = root._thread_workspace
+            memory, latest = workspace.own, workspace.shared.latest
+            forward = memory.last_forward
+            if latest is not None and latest[1].memories[0] is not memory:
+                forward = self._choose(forward, given, *latest)
+            if forward is not None:
+                self.forward, forward.had_backward = forward, True
+        return structure
+
+    def _choose(self, own: Call | None, given: Any, theirs: Call, trail: Trail) -> Call | None:
+        """Between this thread's last forward call, and a later one of another thread."""
+        if own is not None and not same_values(own.given, given):
+            own = None
+            for module in self._modules():  # so that those which need a forward call say so
+                vars(module._thread_workspace.own).clear()
+        if own is not None and theirs.had_backward:
+            return own
+        is_alive = trail.thread.is_alive()
+        self.lender = theirs.thread  # whose next call now waits for this one
+        is_busy = any(
+            (other.lender == self.lender or (is_alive and other.thread == self.lender))
+            and not self.structure.identities.isdisjoint(other.structure.identities)
+            for other in running.copy().values()
+            if other is not self
+        )
+        if (
+            is_busy
+            or trail.memories[0].last_forward is not theirs
+            or not same_values(theirs.given, given)
+            or (own is not None and same_values(own.output, theirs.output))
+        ):
+            self.lender = None
+            return own
+        if own is not None and not own.had_backward and is_alive:
+            raise RuntimeError(
+                "this thread and another have both called forward on this input, with different "
+                "results, so backward cannot tell which to follow: give each a copy of the network"
+            )
+        workspaces = [module._thread_workspace for module in (self.root, *trail.structure.modules)]
+        self.set_aside = [(workspace, workspace.own) for workspace in workspaces]
+        for workspace, memory in zip(workspaces, trail.memories, strict=True):
+            workspace.own = memory
+        return theirs
+
+
+def name_layer(error: Exception, root: Any) -> None:
+    """Puts the layer that raised at the start of the message."""
+    structure = root._thread_workspace.shared.structure
+    paths = {id(module): path for path, module in structure.named} if structure else {}
+    frames = traceback.walk_tb(error.__traceback__)
+    owners = [frame.f_locals.get("self") for frame, _ in frames]
+    culprit = next((owner for owner in reversed(owners) if id(owner) in paths), root)
+    label = repr(culprit).partition("(\n")[0] if structure else type(root).__name__
+    label = label if culprit is root else f"layer {paths[id(culprit)]}, {label}"
+    if error.args == (str(error),):
+        error.args = (f"{label}: {error}",)
+    else:
+        error.add_note(f"in {label}")

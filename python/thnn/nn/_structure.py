@@ -1,0 +1,191 @@
+"""Finds the modules inside a module."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from operator import is_
+from typing import Any, ClassVar
+
+import numpy as np
+
+from thnn._runtime import Tensor
+from thnn.nn._memory import LazyWorkspace
+
+_COLLECTIONS = list, tuple, dict, deque, set, frozenset
+_DATA = str, bytes, int, float, Tensor, np.ndarray, np.generic
+
+
+class _Surveying(threading.local):
+    is_on = False
+
+
+_surveying = _Surveying()
+
+
+class Node:
+    """Has members if it is a container, and other children in its attributes."""
+
+    # Attributes that point to layers which belong elsewhere, and so hold no children.
+    references: ClassVar[tuple[str, ...]] = ()
+
+    _thread_workspace = LazyWorkspace()
+
+    def _container_members(self) -> dict[str, Any]:
+        return {}
+
+    def named_modules(self, path: str = "") -> Iterator[tuple[str, Any]]:
+        """This component and all those inside it, each with its dotted path."""
+        yield path, self
+        if _surveying.is_on or _lists_itself(self):
+            for name, member in self._container_members().items():
+                yield from member.named_modules(joined(path, name))
+        else:
+            for name, module in structure_of(self).named:
+                yield joined(path, name), module
+
+
+_HOLDERS = Node, *_COLLECTIONS
+
+
+def _lists_itself(module: Node) -> bool:
+    return type(module).named_modules is not Node.named_modules
+
+
+def joined(path: str, name: object) -> str:
+    return f"{path}.{name}" if path else str(name)
+
+
+def with_members(module: Node, path: str = "") -> list[tuple[str, Any]]:
+    """`named_modules` through containers alone, and through classes that define it themselves."""
+    before, _surveying.is_on = _surveying.is_on, True
+    try:
+        return list(module.named_modules(path))
+    finally:
+        _surveying.is_on = before
+
+
+def layers_in(
+    value: Any, name: str = "", opened: dict[int, Any] | None = None
+) -> Iterator[tuple[str, Node]]:
+    """The components in a value, however it nests. `opened` collects the collections on the way."""
+    opened = {} if opened is None else opened
+    if isinstance(value, Node):
+        yield name, value
+    elif isinstance(value, _COLLECTIONS) and id(value) not in opened:
+        kinds = set(map(type, value.values() if isinstance(value, dict) else value))
+        if kinds and all(issubclass(kind, _DATA) for kind in kinds):
+            return  # such as a vocabulary, which is too long to look over at each call
+        opened[id(value)] = value
+        if any(issubclass(kind, _HOLDERS) for kind in kinds):
+            is_ordered = not isinstance(value, set | frozenset)
+            for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
+                yield from layers_in(item, joined(name, key if is_ordered else "{}"), opened)
+
+
+def holds_layers(value: Any, opened: dict[int, Any] | None = None) -> bool:
+    return isinstance(value, _HOLDERS) and any(layers_in(value, "", opened))
+
+
+def may_hold_layers(value: Any) -> bool:
+    """Now, or once it has been filled."""
+    opened: dict[int, Any] = {}
+    return holds_layers(value, opened) or not all(type(items) is tuple for items in opened.values())
+
+
+class Structure:
+    """The components inside a root, as they were when it was made.
+
+    A layer that can be reached in several ways belongs where the fewest attributes lead to it. So a
+    container's member keeps its name, and the other ways, cycles among them, are references.
+    """
+
+    # Replaced when a component in any structure is assigned a stored tensor, or layers.
+    edition = object()
+
+    def __init__(self, root: Node) -> None:
+        self.made_at = Structure.edition
+        self.repeat: str | None = None
+        # The root's own children that are not members.
+        self.held: dict[str, Any] = {}
+        # The root is left out, because a cycle would delay the freeing of its buffers.
+        self.named: list[tuple[str, Any]] = []
+        opened: dict[int, Any] = {}
+        self._survey(root, opened)
+        self.modules = [module for _, module in self.named]
+        self.identities = {id(root), *map(id, self.modules)}
+        # Collections can change without any assignment to an attribute.
+        self.views: list[Collection[Any]] = [
+            *(items for items in opened.values() if not isinstance(items, tuple)),
+            *(items.values() for items in opened.values() if isinstance(items, dict)),
+        ]
+        self.contents = list(chain.from_iterable(self.views))
+        # Kept here by `Module`, so that they go out of date with the rest.
+        self.prototype: Tensor | None = None
+        self.parameters: dict[str, tuple[Tensor, Tensor]] | None = None
+
+    def _survey(self, root: Node, opened: dict[int, Any]) -> None:
+        top = self._group(root, "")
+        queue, seen = list(top), {id(module) for _, module in top}
+        below: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+        for path, holder in queue:  # which grows
+            for name, child in _attribute_layers(holder, opened):
+                if id(child) in seen or _lists_itself(holder):
+                    continue
+                group = self._group(child, joined(path, name))
+                if any(module is holder or module is root for _, module in group):
+                    continue  # a container that the holder is in
+                group = [(place, module) for place, module in group if id(module) not in seen]
+                seen.update(id(module) for _, module in group)
+                queue += group
+                below[path] += group
+                if holder is root:
+                    self.held[name] = child
+        _require_names(path for path, _ in queue)
+        stack = top[::-1]
+        while stack:
+            path, module = stack.pop()
+            self.named += [] if module is root else [(path, module)]
+            stack += below[path][::-1]
+
+    def _group(self, module: Node, path: str) -> list[tuple[str, Any]]:
+        group = with_members(module, path)
+        paths: dict[int, str] = {}
+        for place, member in group:
+            if (first := paths.setdefault(id(member), place)) != place and not self.repeat:
+                self.repeat = f"layers {first} and {place} are one object"
+        return group
+
+
+def _attribute_layers(holder: Node, opened: dict[int, Any]) -> Iterator[tuple[str, Node]]:
+    holder._thread_workspace  # noqa: B018  # from now on, its assignments start a new edition
+    for name, value in list(vars(holder).items()):
+        if name not in type(holder).references:
+            yield from layers_in(value, name, opened)
+
+
+def _require_names(paths: Iterable[str]) -> None:
+    taken = set()
+    for path in paths:
+        if ".{}" in path:
+            name = path.partition(".{}")[0]
+            raise TypeError(f"{name} is a set, which cannot name its layers: use a list or a dict")
+        if path in taken:
+            raise ValueError(f"two layers would be named {path}: rename one")
+        taken.add(path)
+
+
+def structure_of(root: Node) -> Structure:
+    shared = root._thread_workspace.shared
+    structure = shared.structure
+    if structure is not None and structure.made_at is Structure.edition:
+        if not structure.views:
+            return structure
+        now, then = [*chain(*structure.views)], structure.contents
+        if len(now) == len(then) and all(map(is_, now, then)):
+            return structure
+    shared.forget_structure()
+    structure = shared.structure = Structure(root)
+    return structure
