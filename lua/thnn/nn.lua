@@ -169,24 +169,41 @@ end
 
 -- Layers with parameters
 
---- Draws from math.random, within 1 / sqrt(fan_in) of zero.
-local function uniform(fan_in, ...)
-  local values = THNN.DoubleTensor(...)
-  local data = values:data()
-  for offset = 0, values:nElement() - 1 do
-    data[offset] = (2 * math.random() - 1) / math.sqrt(fan_in)
-  end
-  return values, THNN.DoubleTensor(...)
+--- Draws every weight and bias anew, from math.random: with the standard deviation `stdv`, or
+--- else within 1 / sqrt(the fan-in) of zero.
+function Module:reset(stdv)
+  each_module(self, function(module)
+    if not module.weight then
+      return
+    end
+    local fan_in = module.weight:nElement() / module.weight:size()[1]
+    for _, parameter in ipairs({ module.weight, module.bias }) do
+      local values = THNN.DoubleTensor(unpack(parameter:size()))
+      local data = values:data()
+      for offset = 0, values:nElement() - 1 do
+        local unit = 2 * math.random() - 1
+        data[offset] = stdv and unit * stdv * math.sqrt(3) or unit / math.sqrt(fan_in)
+      end
+      parameter:copy(values)
+    end
+  end)
+  return self
+end
+
+--- A parameter and its gradient.
+local function zeros(...)
+  return THNN.DoubleTensor(...), THNN.DoubleTensor(...)
 end
 
 local Linear = class("Linear", Module)
 
 function Linear:init(inputSize, outputSize, bias)
-  self.weight, self.gradWeight = uniform(inputSize, outputSize, inputSize)
+  self.weight, self.gradWeight = zeros(outputSize, inputSize)
   if bias ~= false then
-    self.bias, self.gradBias = uniform(inputSize, outputSize)
+    self.bias, self.gradBias = zeros(outputSize)
   end
   self.addBuffer = THNN.DoubleTensor()
+  self:reset()
 end
 
 function Linear:updateOutput(input)
@@ -207,11 +224,11 @@ end
 local Convolution = class("SpatialConvolution", Module)
 
 function Convolution:init(nInputPlane, nOutputPlane, kW, kH, dW, dH, padW, padH)
-  local fan_in = nInputPlane * kW * kH
-  self.weight, self.gradWeight = uniform(fan_in, nOutputPlane, nInputPlane, kH, kW)
-  self.bias, self.gradBias = uniform(fan_in, nOutputPlane)
+  self.weight, self.gradWeight = zeros(nOutputPlane, nInputPlane, kH, kW)
+  self.bias, self.gradBias = zeros(nOutputPlane)
   self.finput, self.fgradInput = THNN.DoubleTensor(), THNN.DoubleTensor()
   self.window = { kW, kH, dW or 1, dH or 1, padW or 0, padH or padW or 0 }
+  self:reset()
 end
 
 function Convolution:updateOutput(input)

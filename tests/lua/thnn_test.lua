@@ -23,6 +23,22 @@ function tests.a_tensor_leads_to_the_kernels_of_its_type()
   end
 end
 
+function tests.reset_draws_what_the_constructors_drew()
+  math.randomseed(1)
+  local network = nn.Sequential():add(nn.SpatialConvolution(1, 2, 3, 3)):add(nn.Linear(2, 3, false))
+  local parameters, drawn = network:parameters(), {}
+  for index, parameter in ipairs(parameters) do
+    drawn[index] = parameter:totable()
+  end
+  network:reset(0)
+  check.equal(parameters[2]:totable(), { 0, 0 })
+  math.randomseed(1)
+  network:reset()
+  for index, parameter in ipairs(parameters) do
+    check.equal(parameter:totable(), drawn[index])
+  end
+end
+
 function tests.raw_pointers_and_nil_are_accepted()
   local input, output = THNN.FloatTensor({ 1, 2 }), THNN.FloatTensor()
   local weight = THNN.FloatTensor({ { 3, 4 } })
