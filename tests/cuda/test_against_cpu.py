@@ -58,6 +58,15 @@ def convolution(new):
     yield from (y, ops.SpatialConvolutionMM_updateGradInput(x, dy, weight, *geometry), dw, db)
 
 
+def unfolding(new):
+    window = (3, 2, 1, 2, 2, 1, 2, 1)
+    for shape in [(3, 4, 19, 23), (2, 19, 23)]:
+        columns = ops.Im2Col_updateOutput(new(*shape), *window)
+        yield from (columns, ops.Col2Im_updateGradInput(new(*shape), *window))
+        yield ops.Col2Im_updateOutput(new(*columns.shape), 19, 23, *window)
+        yield ops.Im2Col_updateGradInput(new(*columns.shape), 19, 23, *window)
+
+
 def max_pooling(new):
     x, geometry = new(2, 3, 61, 47), (3, 3, 2, 2, 1, 1, True)
     y, indices = ops.SpatialMaxPooling_updateOutput(x, *geometry)
@@ -108,6 +117,7 @@ def embeddings(new):
         softmax,
         batch_norm,
         convolution,
+        unfolding,
         max_pooling,
         criteria,
         fused_cells,

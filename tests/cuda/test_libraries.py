@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import thnn
-from tests.conformance.cases import SIGNATURES
 
 LIBRARY = "third_party/thcunn/libTHCUNN.so"
+FUNCTIONS = thnn.type2backend["float32"].methods
 
 
 @pytest.mark.parametrize("column", ["CudaHalf", "Cuda", "CudaDouble"])
 def test_every_kernel_is_exported_and_bound(column):
     library = ctypes.CDLL(LIBRARY)
-    assert [name for name in SIGNATURES if not hasattr(library, f"THNN_{column}{name}")] == []
-    assert [name for name in SIGNATURES if not hasattr(thnn._THCUNN, column + name)] == []
+    assert [name for name in FUNCTIONS if not hasattr(library, f"THNN_{column}{name}")] == []
+    assert [name for name in FUNCTIONS if not hasattr(thnn._THCUNN, column + name)] == []
 
 
 def test_no_cuda_library_is_needed_to_load():

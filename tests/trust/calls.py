@@ -102,7 +102,18 @@ def _unrecorded_calls():
     state, image = (2, 3), (2, 4, 3, 2)
     response = {"size": 3, "alpha": 0.5, "beta": 0.75, "k": 1.0}
     bag = {"input": np.array([0, 2, 2, 1]), "mode": 1}
+    window = {"kH": 2, "kW": 1, "dilationH": 2, "dilationW": 1}
+    window |= {"padH": 1, "padW": 0, "dH": 1, "dW": 1}
+    columns = (2, 8, 6)
     listed = {
+        "Im2Col_updateOutput": reals(input=image) | window,
+        "Im2Col_updateGradInput": reals(gradOutput=columns)
+        | {"inputHeight": 3, "inputWidth": 2}
+        | window,
+        "Col2Im_updateOutput": reals(input=columns)
+        | {"outputHeight": 3, "outputWidth": 2}
+        | window,
+        "Col2Im_updateGradInput": reals(gradOutput=image) | window,
         "GRUFused_updateOutput": reals(input=(2, 9), hidden=(2, 9), bias1=9, bias2=9, hx=state),
         "GRUFused_updateGradInput": reals(gradOutput=state, storage=(2, 15)),
         "LSTMFused_updateOutput": reals(

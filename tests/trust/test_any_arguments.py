@@ -62,5 +62,5 @@ def test_stale_outputs_and_buffers_do_not_matter(function):
 
 
 def test_every_function_is_covered():
-    assert len(FUNCTIONS) == 185
+    assert len(FUNCTIONS) == 189
     assert all(valid_calls().values())
