@@ -9,6 +9,7 @@
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
 #include "th/THCuda.h"
+#include "th/THWinograd.h"
 
 namespace py = pybind11;
 
@@ -37,14 +38,14 @@ py::object steal(PyObject* object) {
 
 // By the kernels' rules, where pybind11's own would take a bool or answer overflow with a
 // TypeError.
-int64_t integer(py::handle object, Type type, const char* function, const char* argument) {
+Value scalar(py::handle object, Type type, const char* function, const char* argument) {
   Value value;
   const Match match = convert_scalar(object.ptr(), type, &value);
   if (match != Match::kOk) {
     raise_mismatch(match, {"", function, argument}, scalar_type_name(type), object.ptr());
   }
   check_python(match == Match::kOk);
-  return value.integer;
+  return value;
 }
 
 void define_settings(py::module_& module) {
@@ -53,7 +54,7 @@ void define_settings(py::module_& module) {
       "set_num_threads",
       [](const py::object& count) {
         const int threads =
-            static_cast<int>(integer(count, Type::kInt32, "set_num_threads", "count"));
+            static_cast<int>(scalar(count, Type::kInt32, "set_num_threads", "count").integer);
         check_th(without_gil([&] { return THSetNumThreads(threads); }));
       },
       py::arg("count"), "Sets the number of threads that kernels use.");
@@ -70,6 +71,14 @@ void define_settings(py::module_& module) {
       "set_vector_target",
       [](const std::string& name) { check_th(THSetVectorTarget(name.c_str())); }, py::arg("name"),
       "Makes vector loops use one of `vector_targets()`.");
+  module.def("get_winograd", THGetWinograd, "Whether convolutions may use Winograd's method.");
+  module.def(
+      "set_winograd",
+      [](const py::object& enabled) {
+        THSetWinograd(scalar(enabled, Type::kBool, "set_winograd", "enabled").flag);
+      },
+      py::arg("enabled"),
+      "Allows Winograd's method, or makes convolutions sum each window directly.");
   module.def(
       "set_blas_library", [](const std::string& path) { THSetBlasLibrary(path.c_str()); },
       py::arg("path"), "Names the CBLAS library to load at the first matrix product.");
