@@ -32,6 +32,15 @@ function THNN.setNumThreads(count)
   core.check(TH.THSetNumThreads(integer(count, "setNumThreads", "count", 32, true)))
 end
 
+--- Whether convolutions may use Winograd's method. See docs/layers.md.
+function THNN.getWinograd()
+  return TH.THGetWinograd()
+end
+
+function THNN.setWinograd(enabled)
+  TH.THSetWinograd(is.boolean("enabled").to_c(enabled, "setWinograd"))
+end
+
 THNN.cuda = {}
 
 --- The number of devices; when it is 0, the reason too.

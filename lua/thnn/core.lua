@@ -27,6 +27,8 @@ bool THTensor_copy(THTensor* destination, const THTensor* source);
 
 int THGetNumThreads(void);
 bool THSetNumThreads(int count);
+bool THGetWinograd(void);
+void THSetWinograd(bool enabled);
 
 THGenerator* THGenerator_new(uint64_t seed);
 void THGenerator_free(THGenerator* generator);

@@ -92,6 +92,14 @@ function tests.a_seed_fixes_the_random_numbers()
   check.fails("generator must be a generator or nil, got 1", noise, 1)
 end
 
+function tests.winograd_can_be_switched_off()
+  THNN.setWinograd(false)
+  check.equal(THNN.getWinograd(), false)
+  THNN.setWinograd(true)
+  check.equal(THNN.getWinograd(), true)
+  check.fails("enabled must be true or false, got 0", THNN.setWinograd, 0)
+end
+
 function tests.threads_and_devices_can_be_chosen()
   THNN.setNumThreads(3)
   check.equal(THNN.getNumThreads(), 3)
