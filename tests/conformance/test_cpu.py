@@ -3,23 +3,23 @@ import pytest
 
 import thnn
 from tests.conformance.cases import CASES, replay
+from tests.layers.checks import threads
+
+pytestmark = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
-@pytest.fixture
-def threads(request):
-    before = thnn.get_num_threads()
-    thnn.set_num_threads(request.param)
-    yield
-    thnn.set_num_threads(before)
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize(
-    ("threads", "strided"),
-    [(1, False), (1, True), (3, False)],
-    ids=["plain", "strided", "threaded"],
-    indirect=["threads"],
-)
+@pytest.mark.parametrize("strided", [False, True], ids=["plain", "strided"])
 @pytest.mark.parametrize("case", CASES)
-def test_recorded_case(case, dtype, strided, threads):
-    replay(case, thnn.type2backend[np.dtype(dtype)], dtype, strided=strided)
+def test_recorded_case(case, dtype, strided):
+    with threads(1):
+        replay(case, thnn.type2backend[np.dtype(dtype)], dtype, strided=strided)
+
+
+@pytest.mark.parametrize("layer", sorted({case.split("/")[0] for case in CASES}))
+def test_recorded_cases_threaded(layer, dtype, split_loops):
+    with threads(3):
+        for case in CASES:
+            if case.startswith(f"{layer}/"):
+                replay(case, thnn.type2backend[np.dtype(dtype)], dtype)
+    divisible, shared = split_loops()
+    assert shared == divisible > 0

@@ -1,15 +1,16 @@
-"""These tests run on the fake device if it is among their dependencies, and else on a GPU."""
+"""These tests run on the fake device if $THNN_TEST_FAKE_DEVICE is set, and else on a GPU."""
 
 import importlib
-import importlib.util
+import os
 
 import pytest
 
 import thnn
 
-FAKE_BACKEND = "tests.cuda.python.fake_backend"
-if importlib.util.find_spec("tests.cuda.python") and importlib.util.find_spec(FAKE_BACKEND):
-    importlib.import_module(FAKE_BACKEND)
+# The target says which device it means, so that a broken fake one cannot pass for a missing GPU.
+if "THNN_TEST_FAKE_DEVICE" in os.environ:
+    importlib.import_module("tests.cuda.python.fake_backend")
+    thnn.cuda.current_device()  # raises if there is none
 
 
 @pytest.fixture

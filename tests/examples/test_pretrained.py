@@ -1,7 +1,4 @@
-from urllib.error import URLError
-
 import numpy as np
-import pytest
 import resnet18
 import torch
 import torch.nn.functional as F
@@ -27,10 +24,7 @@ def torch_resnet18(x, state):
 
 def test_logits_match_pytorch(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    try:
-        weights = resnet18.download_weights()
-    except URLError as error:
-        pytest.skip(f"cannot download the weights: {error}")
+    weights = resnet18.download_weights()
     # Noise at two scales, so that the pictures have both shapes and texture.
     torch.manual_seed(0)
     x = F.interpolate(torch.randn(2, 3, 14, 14), 224) + 0.3 * torch.randn(2, 3, 224, 224)
