@@ -2,11 +2,12 @@
 
 import numpy as np
 
+import thnn
 from thnn import ops
 
 
 def layers(seed):
-    """The results of several kinds of layer, on an input whose shape depends on the seed."""
+    """The results of layers and tensor operations, on an input whose shape depends on the seed."""
     rng = np.random.default_rng(seed)
 
     def floats(*shape):
@@ -20,4 +21,14 @@ def layers(seed):
     gradient = ops.SpatialMaxPooling_updateGradInput(y, pooled, indices, *window)
     rows = gradient.reshape(64, -1)
     scores = ops.Linear_updateOutput(rows, floats(200, rows.shape[1]), floats(200))
-    return pooled, gradient, ops.LogSoftMax_updateOutput(scores), ops.L1Cost_updateOutput(x)
+    strided = ops.SpatialConvolutionMM_updateOutput(x, floats(16, 16, 3, 3), None, 3, 3, 2, 2, 1, 1)
+    columns = thnn.tensor(rows).t()
+    return (
+        pooled,
+        gradient,
+        strided,
+        ops.LogSoftMax_updateOutput(scores),
+        ops.SoftMax_updateOutput(x),
+        ops.L1Cost_updateOutput(x),
+        np.asarray((columns * columns).sum(0)),
+    )
