@@ -16,6 +16,7 @@ exports_files(["nvcc"])
 """
 
 _MISSING = "echo 'No CUDA toolkit: put nvcc on the PATH or set CUDA_PATH' >&2; exit 1"
+_NO_RUNTIME = "echo 'No libcudart_static.a in %s: set CUDA_PATH to a whole toolkit' >&2; exit 1"
 
 def _find_toolkit(ctx):
     """Asks nvcc where it lives, since the one on the PATH may be a wrapper."""
@@ -35,12 +36,16 @@ def _cuda_repository_impl(ctx):
         root, nvcc = found
         ctx.symlink(root.get_child("include"), "include")
         libraries = [root.get_child(lib, "libcudart_static.a") for lib in ["lib64", "lib"]]
-        for library in [library for library in libraries if library.exists][:1]:
-            ctx.symlink(library, library.basename)
+        libraries = [library for library in libraries if library.exists]
+        if libraries:
+            ctx.symlink(libraries[0], "libcudart_static.a")
 
-        # The version makes a new toolkit a new input.
-        version = [line for line in ctx.execute([nvcc, "-V"]).stdout.splitlines() if line][-1]
-        script = "# %s\nexec '%s' \"$@\"" % (version, nvcc)
+            # The version makes a new toolkit a new input.
+            version = [line for line in ctx.execute([nvcc, "-V"]).stdout.splitlines() if line][-1]
+            script = "# %s\nexec '%s' \"$@\"" % (version, nvcc)
+        else:
+            # The first compilation fails, long before the link would.
+            script = _NO_RUNTIME % root
     ctx.file("nvcc", "#!/bin/sh\n%s\n" % script)
     ctx.file("BUILD.bazel", _BUILD.format(includes = ["include", "include/cccl"] if found else []))
 
