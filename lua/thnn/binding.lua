@@ -10,8 +10,10 @@ function binding.getState()
   return nil
 end
 
+--- An empty list for the calling module, whose libraries may lie in its own folder.
 function binding.declarations()
-  local list = {}
+  local folder = debug.getinfo(2, "S").source:match("^@(.-)[^/]*$")
+  local list = { folder = folder == "" and "./" or folder }
   function list.declare(column, name, symbol, result, ...)
     list[#list + 1] = { column = column, name = name, symbol = symbol, result = result, ... }
     return list[#list]
@@ -60,6 +62,8 @@ local function wrap(declaration, kernel)
   return wrapper_makers[source](declaration.name, kernel, to_c, from_c)
 end
 
+local addresses = setmetatable({}, { __mode = "k" }) -- of the C function behind each wrapper
+
 local function bind(library, declaration)
   local types = {}
   for place, parameter in ipairs(declaration) do
@@ -70,8 +74,32 @@ local function bind(library, declaration)
   local found, kernel = pcall(function()
     return library[declaration.symbol]
   end)
-  return found and wrap(declaration, kernel) or nil
+  if found then
+    local wrapper = wrap(declaration, kernel)
+    addresses[wrapper] = ffi.cast("void*", kernel)
+    return wrapper
+  end
 end
+
+--- The kernels of two modules that have one name. A kernel that each defines is refused.
+local function merge(name, earlier, later)
+  local merged = {}
+  for _, kernels in ipairs({ earlier, later }) do
+    for key, kernel in pairs(kernels) do
+      if merged[key] and addresses[merged[key]] ~= addresses[kernel] then
+        merged[key] = function()
+          local message = "%s.%s is in several modules: use `kernels` of the one you mean"
+          error(message:format(name, key), 2)
+        end
+      else
+        merged[key] = kernel
+      end
+    end
+  end
+  return merged
+end
+
+local on_tensors = {} -- the set of kernel tables among the classes' fields
 
 --- Binds a module's kernels, and lets `x.<name>.Kernel(...)` dispatch on the tensor x.
 --
@@ -83,7 +111,7 @@ function binding.load(declarations, name, cuda_name)
   for _, declaration in ipairs(declarations) do
     local class = tensor.classes[declaration.column]
     local wanted = class.cuda_class and cuda_name or name
-    libraries[wanted] = libraries[wanted] or { pcall(core.open, wanted) }
+    libraries[wanted] = libraries[wanted] or { pcall(core.open, wanted, declarations.folder) }
     local opened, library = unpack(libraries[wanted])
     if not opened and not class.cuda_class then
       error(library, 0)
@@ -101,7 +129,10 @@ function binding.load(declarations, name, cuda_name)
   for type_name, kernels in pairs(module.kernels) do
     module.unavailable[type_name] = nil
     local class = tensor.classes[type_name]
-    class[name] = class[name] or kernels
+    if class[name] == nil or on_tensors[class[name]] then
+      class[name] = class[name] and merge(name, class[name], kernels) or kernels
+      on_tensors[class[name]] = true
+    end
   end
   if #module.missing > 0 then
     local message = "%s: left out, since the library lacks them: %s\n"

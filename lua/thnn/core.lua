@@ -44,10 +44,11 @@ local core = { CPU = -1, MAX_DIMS = 16, READ_ONLY = 2, is_tensor_class = {} }
 -- LuaJIT unloads a library when its handle is collected, even if finalizers still need it.
 local keep_loaded = {}
 
---- Loads lib<name>.so from package.cpath, or else wherever the dynamic loader finds it.
-function core.open(name)
+--- Loads lib<name>.so from `folder`, from package.cpath, or wherever the dynamic loader finds it.
+function core.open(name, folder)
   local file = "lib" .. name
-  local library = ffi.load(package.searchpath(file, package.cpath, "") or file .. ".so")
+  local path = (folder and folder .. "?.so;" or "") .. package.cpath
+  local library = ffi.load(package.searchpath(file, path, "") or file .. ".so")
   keep_loaded[#keep_loaded + 1] = library
   return library
 end

@@ -26,6 +26,36 @@ def test_its_templates_compile_for_cuda_too(downstream):
     assert "LLM_CudaHalfrotary" in symbols
 
 
+def test_another_module_with_the_same_names_runs_its_own_code(downstream, tmp_path):
+    def replace(file, old, new):
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
+
+    # The twin differs only in its epsilon, and its test in the values that follow from that.
+    twin = copy_sources(tmp_path, "examples/downstream")
+    replace(twin / "rms_norm.h", "+ epsilon", "+ epsilon + 48")
+    replace(twin / "tests/c_test.c", "{0.75f, -1.5f}", "{0.375f, -0.75f}")
+    replace(twin / "tests/c_test.c", "int main(", "int check_twin(")
+    (twin / "tests/BUILD.bazel").write_text(
+        'cc_library(name = "check", srcs = ["c_test.c"], deps = ["//:llm_c"],'
+        ' visibility = ["//visibility:public"])'
+    )
+
+    def link_the_twin(text):
+        return text.replace('["//:llm_c"]', '["//:llm_c", "@twin//tests:check"]')
+
+    def call_the_twin(text):
+        return "int check_twin(void);\n" + text.replace("return !ok", "return !ok || check_twin()")
+
+    repository = f'local_repository(name = "twin", path = "{twin}")\n'
+    with (
+        downstream.edited("WORKSPACE", lambda text: text + repository),
+        downstream.edited("tests/BUILD.bazel", link_the_twin),
+        downstream.edited("tests/c_test.c", call_the_twin),
+    ):
+        assert "PASSED" in downstream.bazel("test", "//tests:c_test")
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "kernel"),
     [

@@ -34,7 +34,7 @@ def thnn_cc_test(name, copts = [], **kwargs):
     """A cc_test that finds OpenBLAS in $THNN_BLAS."""
     cc_test(name = name, copts = COPTS + copts, **_with_blas(kwargs))
 
-def thnn_shared_library(name, library, contents, deps = [], linkopts = [], **kwargs):
+def thnn_shared_library(name, library, contents, deps = [], linkopts = [], linked_as = None, **kwargs):
     """A shared library with no undefined symbols, and a cc_library that links it dynamically.
 
     Its run path includes its own folder, which all the libraries share in a wheel.
@@ -46,17 +46,16 @@ def thnn_shared_library(name, library, contents, deps = [], linkopts = [], **kwa
       deps: what users get too: headers, and every shared library that `contents` links. Bazel's
         run paths only reach a library that the program or extension links itself.
       linkopts: more options for linking the file.
+      linked_as: a target that gives the file a second name, for users of `name` to link. The file
+        then has no soname, so that each program asks the loader for the name that it linked.
       **kwargs: attributes common to all rules, such as `visibility`.
     """
+    soname = [] if linked_as else ["-Wl,-soname," + library.rpartition("/")[2]]
     cc_binary(
         name = library,
-        linkopts = linkopts + [
-            "-Wl,-z,defs",
-            "-Wl,-soname," + library.rpartition("/")[2],
-            "-Wl,-rpath,$$ORIGIN",
-        ],
+        linkopts = linkopts + ["-Wl,-z,defs"] + soname + ["-Wl,-rpath,$$ORIGIN"],
         linkshared = True,
         deps = contents + deps,
         **kwargs
     )
-    cc_library(name = name, srcs = [library], data = [library], deps = deps, **kwargs)
+    cc_library(name = name, srcs = [linked_as or library], data = [library], deps = deps, **kwargs)

@@ -1,5 +1,7 @@
 """The rule that runs the generator."""
 
+load(":abi_tag.bzl", "AbiTagInfo")
+
 _HEADER_EXTENSIONS = [".h", ".hpp", ".cuh"]
 
 # Each is an attribute that names one output, and a flag of the generator.
@@ -67,6 +69,8 @@ def _cwrap_to_code(ctx, cwraps):
     for attribute in _SETTINGS:
         if getattr(ctx.attr, attribute):
             args.add(_flag(attribute), getattr(ctx.attr, attribute))
+    if ctx.attr.abi_tag:
+        args.add("--abi-tag", ctx.attr.abi_tag[AbiTagInfo].tag)
     args.add_joined("--columns", ctx.attr.columns, join_with = ",")
     args.add_joined("--plugins", ctx.attr.plugins, join_with = ",")
     args.add_all(ctx.attr.includes, before_each = "--include")
@@ -97,6 +101,7 @@ cwrap_codegen = rule(
     implementation = _cwrap_codegen_impl,
     doc = "Turns headers into .cwrap text, and .cwrap text into each output that is named.",
     attrs = {
+        "abi_tag": attr.label(providers = [AbiTagInfo], doc = "For kernel_extension's own use."),
         "columns": attr.string_list(doc = "Type columns, such as Float or CudaHalf."),
         "cwrap_out": attr.output(doc = "The .cwrap text of `hdrs`; `<name>.cwrap` by default."),
         "data": attr.label_list(allow_files = True, doc = "Files that `!!inc` reads."),

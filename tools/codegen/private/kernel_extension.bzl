@@ -4,12 +4,14 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//lua:defs.bzl", "lua_library")
 load("//tools/cc:defs.bzl", "thnn_cc_library", "thnn_shared_library")
 load("//tools/cuda:defs.bzl", "if_cuda", "requires_cuda", "thnn_cuda_library")
+load(":abi_tag.bzl", "abi_tag", "tagged_library")
 load(":cwrap_codegen.bzl", "cwrap_codegen")
 load(":py_extension.bzl", "py_extension")
 
 _TH = Label("//third_party/th")
 _CUDA_EXECUTOR = Label("//third_party/thcunn:thc")
 _EXACT_ARGUMENTS = Label(":exact_arguments")
+_SELF_CONTAINED = Label(":self_contained")
 
 def _is_header(file):
     return file.endswith((".h", ".hpp", ".cuh"))
@@ -18,13 +20,14 @@ def _include_path(file):
     label = native.package_relative_label(file)
     return (label.package + "/" + label.name).lstrip("/")
 
-def _backend(name, cwrap, columns, headers, sources, namespace, cuda, deps, **kwargs):
+def _backend(name, cwrap, tag, columns, headers, sources, namespace, cuda, deps, **kwargs):
     """Compiles the entry points of one device, with the author's sources for it."""
     entry_points = name + (".cu" if cuda else ".cc")
     compatible_with = kwargs.pop("target_compatible_with", []) + (requires_cuda() if cuda else [])
     cwrap_codegen(
         name = name + ".codegen",
         srcs = [cwrap],
+        abi_tag = tag,
         columns = columns,
         entry_points = entry_points,
         namespace = namespace,
@@ -94,10 +97,13 @@ def kernel_extension(
     namespace = namespace or stem
     cwrap = name + ".cwrap"
     columns = types + if_cuda(cuda_types)
+    tag = name + ".tag"
+    abi_tag(name = tag, module = native.module_name(), **kwargs)
 
     cwrap_codegen(
         name = name + ".header",
         hdrs = [header],
+        abi_tag = tag,
         c_header = name + "_c.h",
         columns = columns,
         cwrap_out = cwrap,
@@ -112,6 +118,7 @@ def kernel_extension(
         headers = templates,
         namespace = namespace,
         sources = [file for file in srcs if not _is_header(file)],
+        tag = tag,
         deps = deps,
         **kwargs
     )
@@ -125,15 +132,19 @@ def kernel_extension(
             headers = templates + [file for file in cuda_srcs if _is_header(file)],
             namespace = namespace,
             sources = [file for file in cuda_srcs if not _is_header(file)],
+            tag = tag,
             deps = deps,
             **kwargs
         )
     cc_library(name = name + ".prototypes", hdrs = [name + "_c.h"], deps = [_TH], **kwargs)
     library = "%s%slib%s.so" % (folder, slash, stem)
+    kernels = [name + ".cpu", _SELF_CONTAINED] + if_cuda([name + ".cuda"] if cuda_types else [])
+    tagged_library(name = name + ".tagged", abi_tag = tag, library = library, **kwargs)
     thnn_shared_library(
         name = name + "_c",
-        contents = [name + ".cpu"] + if_cuda([name + ".cuda"] if cuda_types else []),
+        contents = kernels,
         library = library,
+        linked_as = name + ".tagged",
         deps = [name + ".prototypes"] + if_cuda([_CUDA_EXECUTOR] if cuda_types else []),
         **kwargs
     )
@@ -147,13 +158,16 @@ def kernel_extension(
         python_stub = name + ".pyi",
         **kwargs
     )
+
+    # The module holds the kernels itself. The loader keeps one library of each name, and no name is
+    # unique among packages that were built apart.
     py_extension(
         name = name,
         srcs = [name + ".python.cc"],
-        data = [name + ".pyi"],
+        data = [name + ".pyi", library],
         imports = imports,
         py_deps = [Label("//python:runtime")],
-        deps = [name + "_c", Label("//python:abi")],
+        deps = kernels + [Label("//python:abi")],
         **kwargs
     )
 
@@ -161,6 +175,7 @@ def kernel_extension(
     cwrap_codegen(
         name = name + ".generic",
         srcs = [cwrap],
+        abi_tag = tag,
         cpp_header = name + "_cc.h",
         cpp_source = name + "_cc.cc",
         options = libraries + [
@@ -180,15 +195,18 @@ def kernel_extension(
     cwrap_codegen(
         name = name + ".ffi",
         srcs = [cwrap],
+        abi_tag = tag,
         lua_module = name + ".lua",
         options = libraries,
         **kwargs
     )
+
+    # The module finds its library beside it. On the search path, that could pass for another.
     lua_library(
         name = name + "_lua",
         srcs = [name + ".lua"],
+        data = [library],
         imports = imports,
-        libraries = [library],
         deps = [Label("//lua:runtime")],
         **kwargs
     )

@@ -227,6 +227,7 @@ def _add_emitter_options(parser: argparse.ArgumentParser) -> None:
     add("--executor", scoped, "TYPE", "th::CpuExecutor or thc::CudaExecutor, unless given")
     add("--executor-header", header, "H", "the header of the executor")
     add("--include", header, "H", "one more header for generated sources", "includes")
+    add("--abi-tag", _matching(_NAME, "a C name"), "TAG", "C, C++ and Lua call SYMBOL_TAG")
     add("--module", _matching(rf"{_NAME}(\.{_NAME})*", "a module name"), "NAME", "Python module")
     add("--plugins", _list_of(PLUGINS), "A,B", f"parts of the extension: {', '.join(PLUGINS)}")
     add("--python-option", _assignment, "KEY=VALUE", "for the Python emitter", "python_options")

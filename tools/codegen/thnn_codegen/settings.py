@@ -12,6 +12,7 @@ PLUGINS = ("StandaloneExtension", "NullableArguments", "AutoGPU")
 class Settings:
     columns: tuple[str, ...] | None = None  # None leaves the choice to each input
     includes: tuple[str, ...] = ()  # extra headers for generated sources
+    abi_tag: str = ""  # tells this library's symbols from equal ones of another
 
     # Headers.
     symbol: str | None = None  # a pattern over {column} and {name}
@@ -34,3 +35,7 @@ class Settings:
     library: str = "THNN"
     cuda_library: str = "THCUNN"
     title: str = "Kernel reference"
+
+    def tagged(self, symbol: str) -> str:
+        """The name by which generated C, C++ and Lua code reaches an entry point."""
+        return f"{symbol}_{self.abi_tag}" if self.abi_tag else symbol

@@ -60,7 +60,7 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
         (instance, cpp.parameter_list(instance.arguments, cpp.parameter_names(instance.arguments)))
         for instance in instances(documents, "the C header emitter")
     ]
-    return render("templates/c_header.h.j2", prototypes=prototypes, includes=settings.includes)
+    return render("templates/c_header.h.j2", prototypes=prototypes, settings=settings)
 
 
 def _source(group: Sequence[Instance], settings: Settings) -> str:
@@ -81,6 +81,7 @@ def _source(group: Sequence[Instance], settings: Settings) -> str:
         "templates/entry_points.cc.j2",
         includes=dict.fromkeys(includes) if group else (),
         functions=[_function(instance, settings) for instance in group],
+        settings=settings,
     )
 
 

@@ -15,17 +15,17 @@ from thnn_codegen.templating import render
 
 def emit_module(documents: Sequence[Document], settings: Settings) -> str:
     entries = [
-        (instance, _entry(instance))
+        (instance, _entry(instance, settings.tagged(instance.symbol)))
         for group in kernels.by_name(documents, "the Lua emitter").values()
         for instance in group
     ]
     return render("templates/lua_module.lua.j2", entries=entries, settings=settings)
 
 
-def _entry(instance: Instance) -> str:
+def _entry(instance: Instance, symbol: str) -> str:
     returns = instance.returns.type
     fields = [
-        *map(lua_string, (instance.column.name, instance.kernel.name, instance.symbol)),
+        *map(lua_string, (instance.column.name, instance.kernel.name, symbol)),
         "nil" if returns == "void" else _converter(instance, returns, "the result", nullable=True),
     ]
     for argument in instance.arguments:
