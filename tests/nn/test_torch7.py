@@ -187,3 +187,9 @@ def test_leaky_relu_takes_a_flag_alone_and_a_negative_slope_in_place():
     net, x = nn.Sequential(nn.CAddTable(), nn.LeakyReLU(-2, True)), np.array([-1.0, 3])
     assert net([x]).tolist() == [2, 3]
     assert net.backward([x], np.ones(2))[0].tolist() == [-2, 1]
+
+
+def test_volumetric_dilated_padding_follows_that_of_time():
+    layer = nn.VolumetricDilatedConvolution(1, 1, 1, 1, 1, padT=2)
+    assert layer(np.ones((1, 1, 1, 1))).shape == (1, 5, 5, 5)
+    assert nn.VolumetricDilatedConvolution(1, 1, 1, 1, 1, padT=2, padW=1).padH == 1

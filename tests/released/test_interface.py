@@ -7,6 +7,11 @@ import pytest
 
 from tests.released import interface, scenarios
 
+# Defaults that were wrong, each with what it became.
+CORRECTED = {
+    "thnn.nn.VolumetricDilatedConvolution": {"padW=0": "padW=None", "padH=0": "padH=None"},
+}
+
 
 def keeps(form, released):
     """For C parameters and results. A tensor may have become optional."""
@@ -30,8 +35,9 @@ def test_nothing_is_lost(kind):
     for name, old_forms in released.items():
         assert name in offered or kind == "python", name
         forms = offered[name] if name in offered else inherited(name)
-        for old in old_forms:
-            if not any(matches(form, old) for form in forms):
+        for form in old_forms:
+            old = [CORRECTED.get(name, {}).get(item, item) for item in form]
+            if not any(matches(new, old) for new in forms):
                 lost[name] = {"was": old, "is": forms}
     assert lost == {}
 

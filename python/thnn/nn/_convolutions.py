@@ -303,7 +303,7 @@ class VolumetricConvolution(VolumetricConvolutionMM):
     """A convolution of [batch,] planes, time, height, width."""
 
 
-class VolumetricDilatedConvolution(_Volumetric):
+class VolumetricDilatedConvolution(_VolumetricPlain):
     """A volumetric convolution with dilation."""
 
     dilationT: int = 1
