@@ -11,7 +11,7 @@
 
 namespace thnn::python {
 
-// Raise it with every change to a structure or an enumerator below.
+// Raise it with every change below that would make the runtime misread an older extension.
 constexpr uint32_t kAbiVersion = 1;
 constexpr char kCapsuleName[] = "thnn._runtime._C_API";
 constexpr int kMaxParameters = 64;
@@ -41,6 +41,7 @@ enum class Type : uint8_t {
   kSparse,    // THSTensor*
   kStorage,   // THStorage*
   kObject,    // a new reference, as a result
+  kMask,      // THBoolTensor*, as a result
 };
 
 enum class Role : uint8_t { kRead, kOut, kBuffer, kAccumulate, kModified, kState };
@@ -50,7 +51,10 @@ enum ParameterFlag : uint8_t {
   kSaved = 2,
   kGeneric = 4,  // its element type is the column's
   kCuda = 8,
-  kColumnDevice = 16,  // in hand-written blocks: it is on the device of the column
+  // Only in hand-written blocks.
+  kColumnDevice = 16,  // it is on the device of the column
+  kBoolean = 32,       // a THBoolTensor*: what the call writes to it is a mask
+  kMaskSource = 64,    // the results are masks if all operands with this flag are
 };
 
 // How the `ops` form of a kernel takes a parameter.

@@ -62,6 +62,7 @@ class Dispatch {
 
   // dispatch_results.cc: calls it.
   PyObject* invoke(const Overload& overload);
+  bool is_given_masks(const Overload& overload, bool (*is_mask)(const THTensor&)) const;
   bool prepare(const Overload& overload);
   PyObject* own_result(const Overload& overload);
   PyObject* returned_operands(const Overload& overload);

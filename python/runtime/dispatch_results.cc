@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "python/runtime/dispatch.h"
+#include "python/runtime/masks.h"
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
 
@@ -19,6 +20,7 @@ class ResultOwner {
     if (!result_.pointer) return;
     switch (type_) {
       case Type::kTensor:
+      case Type::kMask:
         if (!loans_.holds(result_.tensor)) THTensor_free(result_.tensor);
         break;
       case Type::kStorage:
@@ -55,8 +57,9 @@ THTensor flat_view(THStorage* storage, Column column) {
 }  // namespace
 
 PyObject* Dispatch::invoke(const Overload& overload) {
-  if (!prepare(overload)) return nullptr;
   const Option& chosen = option(overload);
+  const bool kept_masks = column_.dtype == TH_BYTE && is_given_masks(overload, th::is_mask);
+  if (!prepare(overload)) return nullptr;
   Loans& loans = operands_.loans;
   call_.result.pointer = nullptr;
   const ResultOwner owner(chosen.result, call_.result, loans);
@@ -67,10 +70,26 @@ PyObject* Dispatch::invoke(const Overload& overload) {
   if (!run_lent(loans, release, chosen.auto_gpu, [&] { call(call_); })) return nullptr;
   if (chosen.with_gil && PyErr_Occurred()) return nullptr;
   for (uint64_t rest = overload.written & call_.given; rest; rest &= rest - 1) {
-    if (THTensor* tensor = call_.values[lowest_bit(rest)].tensor) commit_view(Loan::of(tensor));
+    THTensor* tensor = call_.values[lowest_bit(rest)].tensor;
+    if (!tensor) continue;
+    commit_view(Loan::of(tensor));
+    if (tensor->dtype != TH_BYTE) continue;
+    const bool declared = chosen.operands[lowest_bit(rest)].flags & kBoolean;
+    if (!note_written(Loan::of(tensor), declared || kept_masks)) return nullptr;
+    if (declared && (overload.fresh & bit(lowest_bit(rest)))) tensor->flags |= kFreshMask;
+  }
+  const bool returns_mask =
+      chosen.result == Type::kMask || (kept_masks && chosen.result == Type::kTensor);
+  if (THTensor* tensor = returns_mask ? call_.result.tensor : nullptr) {
+    if (!loans.holds(tensor) && !note_mask(*tensor)) return nullptr;
   }
   if (!loans.settle()) return nullptr;
   return chosen.returned_count > 0 ? returned_operands(overload) : own_result(overload);
+}
+
+bool Dispatch::is_given_masks(const Overload& overload, bool (*is_mask)(const THTensor&)) const {
+  const uint64_t inputs = call_.given & ~overload.outputs;
+  return keeps_masks(option(overload).operands, call_.values, inputs, is_mask);
 }
 
 // Makes the fresh results, and checks what converting each tensor alone could not.
@@ -82,6 +101,16 @@ bool Dispatch::prepare(const Overload& overload) {
     Place place = operands_.place(operands[lowest_bit(rest)]);
     if (overload.outputs & bit(lowest_bit(rest))) place.argument = "out";
     if (!operands_.loans.mark_written(Loan::of(tensor), place)) return false;
+    if (tensor->flags & (th::kTakesMasks | kOriginalTakesMasks)) {
+      if (!(operands[lowest_bit(rest)].flags & kBoolean) &&
+          !is_given_masks(overload, exports_as_bool)) {
+        refuse(
+            PyExc_ValueError, place,
+            "holds booleans, so it is read-only unless the result is a mask; pass a uint8 array");
+        return false;
+      }
+      open_for_mask(Loan::of(tensor));
+    }
     if (tensor->flags & TH_READ_ONLY) {
       refuse(PyExc_ValueError, place, "is read-only, but the call writes to it");
       return false;
@@ -117,6 +146,7 @@ PyObject* Dispatch::own_result(const Overload& overload) {
   if (!result.pointer) Py_RETURN_NONE;
   switch (type) {
     case Type::kTensor:
+    case Type::kMask:
       if (operands_.loans.holds(result.tensor)) {
         return operands_.loans.result(Loan::of(result.tensor), leader_);
       }

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "python/runtime/device.h"
+#include "python/runtime/masks.h"
 #include "python/runtime/tensor.h"
 #include "th/THCuda.h"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr DLDataType kDataTypes[TH_DTYPE_COUNT] = {
     {kDLUInt, 8, 1}, {kDLInt, 8, 1},    {kDLInt, 16, 1},   {kDLInt, 32, 1},
     {kDLInt, 64, 1}, {kDLFloat, 16, 1}, {kDLFloat, 32, 1}, {kDLFloat, 64, 1}};
+
+constexpr DLDataType kBooleanType = {kDLBool, 8, 1};
 
 // The protocol has two generations of managed tensor, each with its own capsule names.
 template <typename Managed>
@@ -143,7 +146,8 @@ Managed* new_export(const THTensor& tensor) {
       kept.stride[axis] = std::abs(kept.stride[axis]);
     }
   }
-  exported->managed.dl_tensor = {kept.data, device_of(kept), kept.ndim, kDataTypes[kept.dtype],
+  const DLDataType type = exports_as_bool(kept) ? kBooleanType : kDataTypes[kept.dtype];
+  exported->managed.dl_tensor = {kept.data, device_of(kept), kept.ndim, type,
                                  kept.size, kept.stride,     0};
   exported->managed.manager_ctx = exported;
   exported->managed.deleter = [](Managed* self) {
@@ -191,7 +195,7 @@ Match read_dltensor(const DLTensor& from, Loan& loan) {
                   "has more than " + std::to_string(TH_MAX_DIMS) + " dimensions");
   }
   tensor.ndim = from.ndim;
-  tensor.flags = from.dtype.code == kDLBool ? TH_READ_ONLY : 0;
+  tensor.flags = from.dtype.code == kDLBool ? boolean_flags(/*writable=*/true) : 0;
   uint64_t row_major = 1;
   for (int axis = from.ndim - 1; axis >= 0; --axis) {
     tensor.size[axis] = from.shape[axis];
@@ -231,7 +235,9 @@ Match lend_dlpack(Loan& loan) {
     return refuse(PyExc_TypeError, loan.place, "did not give an unused DLPack capsule");
   }
   const Match match = read_dltensor(*source, loan);
-  if (match == Match::kOk && read_only) loan.tensor.flags |= TH_READ_ONLY;
+  if (match == Match::kOk && read_only) {
+    loan.tensor.flags = (loan.tensor.flags & ~th::kTakesMasks) | TH_READ_ONLY;
+  }
   return match;
 }
 
@@ -239,7 +245,7 @@ DLManagedTensorVersioned* to_dlpack(const THTensor& tensor) {
   auto* managed = new_export<DLManagedTensorVersioned>(tensor);
   if (!managed) return nullptr;
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-  managed->flags = tensor.flags & TH_READ_ONLY ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+  managed->flags = exports_as_read_only(tensor) ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
   return managed;
 }
 
@@ -272,7 +278,7 @@ PyObject* tensor_dlpack(PyObject* self, PyObject* args, PyObject* kwargs) {
     obstacle = "is on another device";
   } else if (is_reversed(tensor)) {
     obstacle = "has negative strides, on which some consumers abort";
-  } else if (major < 1 && (tensor.flags & TH_READ_ONLY)) {
+  } else if (major < 1 && exports_as_read_only(tensor)) {
     obstacle = "is read-only, which DLPack before 1.0 cannot say";
   }
   if (obstacle && copy != Py_None && !wants_copy) {

@@ -4,6 +4,8 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
+#include "python/runtime/masks.h"
+
 namespace thnn::python {
 
 PyTypeObject* ndarray_type = nullptr;
@@ -19,7 +21,7 @@ PyArray_Descr* native_types[TH_DTYPE_COUNT];
 
 int dtype_of(int type_number) {
   switch (type_number) {
-    case NPY_BOOL:  // masks; lent read-only, since a byte may be neither 0 nor 1
+    case NPY_BOOL:
     case NPY_UBYTE:
       return TH_BYTE;
     case NPY_BYTE:
@@ -60,6 +62,46 @@ PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObjec
   return (stride_bits & ((1 << shift) - 1)) == 0;
 }
 
+bool is_lendable(PyArrayObject* array) {
+  return dtype_of(PyArray_TYPE(array)) >= 0 && PyArray_ISNOTSWAPPED(array);
+}
+
+// False, with an exception, for a subclass that means more than its elements.
+bool check_subclass(PyObject* array, const Place& place) {
+  Ref problem(call_helper("thnn._sources", "lost_meaning", as_object(Py_TYPE(array))));
+  if (problem && problem.get() != Py_None) refuse(PyExc_TypeError, place, utf8(problem.get()));
+  return problem.get() == Py_None;
+}
+
+// NumPy takes any byte but 0 for true, and Pillow writes 255. Such an array is lent as a copy.
+Match lend_booleans(PyArrayObject* array, Loan& loan) {
+  loan.tensor.flags = boolean_flags(PyArray_ISWRITEABLE(array));
+  if (th::holds_only_bits(loan.tensor)) return Match::kOk;
+  loan.keeper = PyArray_Cast(array, NPY_UINT8);
+  if (!loan.keeper) return Match::kRaised;
+  copy_geometry(as_array(loan.keeper), loan.tensor);
+  loan.tensor.flags = boolean_flags(false) | (PyArray_ISWRITEABLE(array) ? kOriginalTakesMasks : 0);
+  return Match::kOk;
+}
+
+enum Leaves { kBools = 1, kNumbers = 2, kNumpyNumbers = 4, kOthers = 8 };
+
+// What nested lists and tuples hold. It stops at the first thing that is no number.
+int leaves_of(PyObject* data, int depth = 0) {
+  if (PyFloat_CheckExact(data) || PyLong_CheckExact(data) || PyRange_Check(data)) return kNumbers;
+  const NumpyScalar scalar = classify_numpy_scalar(data);
+  if (PyBool_Check(data) || scalar == NumpyScalar::kBool) return kBools;
+  if (scalar != NumpyScalar::kNone) return kNumpyNumbers;
+  if (!(PyList_CheckExact(data) || PyTuple_CheckExact(data)) || depth == TH_MAX_DIMS) {
+    return kOthers;
+  }
+  int leaves = 0;
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(data) && !(leaves & kOthers); ++i) {
+    leaves |= leaves_of(PySequence_Fast_GET_ITEM(data, i), depth + 1);
+  }
+  return leaves;
+}
+
 void release_storage(PyObject* capsule) {
   THStorage_release(static_cast<THStorage*>(PyCapsule_GetPointer(capsule, kStorageCapsule)));
 }
@@ -78,18 +120,20 @@ bool init_numpy() {
 Match lend_numpy(Loan& loan) {
   PyArrayObject* array = as_array(loan.object);
   THTensor& tensor = loan.tensor;
+  if (!PyArray_CheckExact(array) && !check_subclass(loan.object, loan.place)) return Match::kRaised;
+  if (!is_lendable(array)) return Match::kWrongType;
   tensor.dtype = dtype_of(PyArray_TYPE(array));
-  if (tensor.dtype < 0 || !PyArray_ISNOTSWAPPED(array)) return Match::kWrongType;
   tensor.ndim = PyArray_NDIM(array);
   if (tensor.ndim > TH_MAX_DIMS) {
     return refuse(PyExc_ValueError, loan.place,
                   "has more than " + std::to_string(TH_MAX_DIMS) + " dimensions");
   }
   tensor.device = TH_CPU;
-  const bool writable = PyArray_ISWRITEABLE(array) && PyArray_TYPE(array) != NPY_BOOL;
-  tensor.flags = writable ? 0 : TH_READ_ONLY;
+  tensor.flags = PyArray_ISWRITEABLE(array) ? 0 : TH_READ_ONLY;
   loan.source = Source::kNumpy;
-  if (copy_geometry(array, tensor)) return Match::kOk;
+  if (copy_geometry(array, tensor)) {
+    return PyArray_TYPE(array) == NPY_BOOL ? lend_booleans(array, loan) : Match::kOk;
+  }
 
   loan.keeper = PyArray_NewCopy(array, NPY_CORDER);
   if (!loan.keeper) return Match::kRaised;
@@ -97,6 +141,11 @@ Match lend_numpy(Loan& loan) {
   tensor.flags = TH_READ_ONLY;
   loan.source = Source::kNumpyCopy;
   return Match::kOk;
+}
+
+void drop_numpy_copy(Loan& loan) {
+  copy_geometry(as_array(loan.object), loan.tensor);
+  Py_CLEAR(loan.keeper);
 }
 
 bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor) {
@@ -120,11 +169,11 @@ PyObject* to_numpy(const THTensor& tensor) {
     shape[axis] = tensor.size[axis];
     strides[axis] = tensor.stride[axis] * (1 << kItemShifts[tensor.dtype]);
   }
-  const int type_number = kTypeNumbers[tensor.dtype];
+  const int type_number = exports_as_bool(tensor) ? NPY_BOOL : kTypeNumbers[tensor.dtype];
   if (count_elements(tensor) == 0) return PyArray_SimpleNew(tensor.ndim, shape, type_number);
 
   Ref array(PyArray_New(&PyArray_Type, tensor.ndim, shape, type_number, strides, tensor.data, 0,
-                        tensor.flags & TH_READ_ONLY ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+                        exports_as_read_only(tensor) ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
   PyObject* base =
       array ? PyCapsule_New(tensor.storage, kStorageCapsule, release_storage) : nullptr;
   if (!base) return nullptr;
@@ -132,10 +181,18 @@ PyObject* to_numpy(const THTensor& tensor) {
   return PyArray_SetBaseObject(as_array(array.get()), base) < 0 ? nullptr : array.release();
 }
 
-PyObject* lendable_numpy(PyObject* data, int dtype) {
-  PyArray_Descr* wanted = dtype < 0 ? nullptr : PyArray_DescrFromType(kTypeNumbers[dtype]);
-  return PyArray_CheckFromAny(data, wanted, 0, 0, NPY_ARRAY_NOTSWAPPED | NPY_ARRAY_FORCECAST,
-                              nullptr);
+PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place) {
+  if (PyArray_Check(data) && is_lendable(as_array(data))) return Py_NewRef(data);
+  // NumPy refuses a number of Python's that an integer type cannot hold, but may wrap its own.
+  const int doubtful = dtype >= 0 && dtype < TH_HALF ? kNumpyNumbers | kOthers : kOthers;
+  if (const int leaves = leaves_of(data); !(leaves & doubtful)) {
+    const bool as_found = dtype < 0 || leaves == kBools;
+    return PyArray_FromAny(data, as_found ? nullptr : PyArray_DescrFromType(kTypeNumbers[dtype]), 0,
+                           0, 0, nullptr);
+  }
+  Ref request(Py_BuildValue("(ONN)", data, dtype < 0 ? Py_NewRef(Py_None) : numpy_dtype(dtype),
+                            PyUnicode_FromFormat("%s: %s", place.function, place.argument)));
+  return request ? call_helper("thnn._sources", "to_array", request.get()) : nullptr;
 }
 
 PyObject* numpy_dtype(int dtype) { return as_object(PyArray_DescrFromType(kTypeNumbers[dtype])); }

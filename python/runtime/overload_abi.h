@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "python/runtime/abi.h"
-#include "th/half.h"
+#include "th/dtype.h"
 #include "th/math/THTensorTypes.h"
 
 namespace thnn::python {
@@ -101,11 +101,13 @@ struct Library {
   bool generic;  // if not, the Float column holds every thunk
 };
 
-// AS_REAL and defaults: a cast that also reaches THHalf.
+// AS_REAL and defaults: the cast of tensors' elements, which also reaches THHalf and other types.
 template <typename To, typename From>
 To cast(From value) {
   if constexpr (std::is_same_v<To, THHalf>) {
     return {th::Half(value).bits};
+  } else if constexpr (th::kDtype<To> != TH_DTYPE_COUNT && std::is_floating_point_v<From>) {
+    return th::convert<To>(value);
   } else {
     return static_cast<To>(value);
   }

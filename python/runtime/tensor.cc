@@ -7,6 +7,7 @@
 
 #include "python/runtime/callable.h"
 #include "python/runtime/dlpack_arrays.h"
+#include "python/runtime/masks.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
 #include "th/THCuda.h"
@@ -31,6 +32,7 @@ TensorObject* as_tensor(PyObject* object) { return reinterpret_cast<TensorObject
 void copy_view(const THTensor& from, THTensor& to) {
   std::memcpy(&to, &from, offsetof(THTensor, size));
   to.lender = nullptr;
+  to.flags &= ~kFreshMask;
   for (int axis = 0, ndim = from.ndim; axis < ndim; ++axis) {
     to.size[axis] = from.size[axis];
     to.stride[axis] = from.stride[axis];
@@ -73,11 +75,11 @@ PyObject* allocate(PyTypeObject* type, int dtype, int device) {
   return object;
 }
 
-PyObject* copy_as(PyTypeObject* type, PyObject* data, int dtype, int device) {
+PyObject* copy_as(PyTypeObject* type, PyObject* data, int dtype, int device, bool keep_mask) {
   const Place place = {"", type ? type->tp_name : "thnn.tensor", "data"};
   Ref converted;
   if (PyObject_TypeCheck(data, ndarray_type) || !is_array(data)) {
-    converted = Ref(lendable_numpy(data, dtype));
+    converted = Ref(lendable_numpy(data, dtype, place));
     if (!converted) return nullptr;
     data = converted.get();
   }
@@ -98,8 +100,8 @@ PyObject* copy_as(PyTypeObject* type, PyObject* data, int dtype, int device) {
   const bool done = run_lent(loans, loans.is_large() || loans.has_cuda(), false, [&] {
     if (THTensor_resize(&target, source.ndim, source.size)) THTensor_copy(&target, &source);
   });
-  Ref copy(done ? allocate(type ? type : tensor_class(dtype, device != TH_CPU), dtype, device)
-                : nullptr);
+  if (!done || (keep_mask && th::is_mask(source) && !note_mask(target))) return nullptr;
+  Ref copy(allocate(type ? type : tensor_class(dtype, device != TH_CPU), dtype, device));
   if (copy) copy_view(target, tensor_of(copy.get()));
   return copy.release();
 }
@@ -126,10 +128,11 @@ PyObject* zeros_as(PyTypeObject* type, PyObject* sizes, int dtype, int device) {
   return done ? tensor.release() : raise_th_error();
 }
 
-PyObject* construct(PyTypeObject* type, PyObject* args, int dtype, int device) {
+PyObject* construct(PyTypeObject* type, PyObject* args, int dtype, int device, bool keep_mask) {
   if (PyTuple_GET_SIZE(args) == 1) {
     PyObject* only = PyTuple_GET_ITEM(args, 0);
-    if (is_array(only) || PySequence_Check(only)) return copy_as(type, only, dtype, device);
+    if (is_array(only) || PySequence_Check(only))
+      return copy_as(type, only, dtype, device, keep_mask);
   }
   return zeros_as(type, args, dtype, device);
 }
@@ -142,7 +145,8 @@ PyObject* tensor_new(PyTypeObject* type, PyObject* args, PyObject* kwargs) {
     for (int dtype = TH_DTYPE_COUNT - 1; dtype >= 0; --dtype) {
       if (PyType_IsSubtype(type, classes[cuda][dtype])) {
         if (cuda && !require_cuda()) return nullptr;
-        return construct(type, args, dtype, cuda ? THCuda_getDevice() : TH_CPU);
+        return construct(type, args, dtype, cuda ? THCuda_getDevice() : TH_CPU,
+                         /*keep_mask=*/false);
       }
     }
   }
@@ -162,7 +166,7 @@ void tensor_dealloc(PyObject* self) {
 PyObject* tensor_new_like(PyObject* self, PyObject* args) {
   const THTensor& tensor = tensor_of(self);
   return construct(tensor_class(tensor.dtype, tensor.device != TH_CPU), args, tensor.dtype,
-                   tensor.device);
+                   tensor.device, th::is_mask(tensor));
 }
 
 PyObject* tensor_numpy(PyObject* self, PyObject*) {
@@ -238,6 +242,10 @@ PyObject* get_device(PyObject* self, void*) {
   return PyUnicode_FromString(device_name(tensor_of(self).device).c_str());
 }
 
+PyObject* get_is_mask(PyObject* self, void*) {
+  return PyBool_FromLong(exports_as_bool(tensor_of(self)));
+}
+
 template <int kFlag>
 PyObject* get_flag(PyObject* self, void*) {
   return PyBool_FromLong(tensor_of(self).flags & kFlag);
@@ -248,6 +256,7 @@ PyGetSetDef properties[] = {
     {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
     {"dtype", get_dtype, nullptr, "The element type, as a NumPy dtype.", nullptr},
     {"device", get_device, nullptr, "\"cpu\" or \"cuda:N\".", nullptr},
+    {"is_mask", get_is_mask, nullptr, "Whether other libraries get it as booleans.", nullptr},
     {"resizable", get_flag<TH_RESIZABLE>, nullptr, "Whether it owns its storage.", nullptr},
     {"read_only", get_flag<TH_READ_ONLY>, nullptr, "Whether it views read-only memory.", nullptr},
     {}};
@@ -325,7 +334,7 @@ PyObject* to_tensor(const THTensor& tensor) {
 }
 
 PyObject* copy_to_tensor(PyObject* data, int dtype, int device) {
-  return copy_as(nullptr, data, dtype, device);
+  return copy_as(nullptr, data, dtype, device, /*keep_mask=*/true);
 }
 
 PyObject* view_as_tensor(PyObject* array) {
@@ -345,10 +354,13 @@ PyObject* view_as_tensor(PyObject* array) {
   loans.keep_results();
   if (!DeviceScope().enter(loans, false)) return nullptr;  // orders the streams
   THTensor& view = loan->tensor;
-  if (loan->source != Source::kOwn && !(view.storage = share_memory(&view))) {
-    return raise_th_error();
+  if (loan->source != Source::kOwn) {
+    const bool is_mask = th::is_mask(view);
+    if (!(view.storage = share_memory(&view)) || (is_mask && !th::mark_as_mask(view))) {
+      return raise_th_error();
+    }
   }
-  view.flags &= TH_READ_ONLY;
+  view.flags &= th::kViewFlags;
   return to_tensor(view);
 }
 

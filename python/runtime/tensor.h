@@ -35,7 +35,7 @@ void commit_view(Loan& loan);
 // A new object with the geometry and flags of `tensor` and a reference to its storage.
 PyObject* to_tensor(const THTensor& tensor);
 // A resizable copy of any array or nested sequence. A `dtype` of -1 keeps the element type, and
-// kSameDevice the device.
+// kSameDevice the device. Booleans that end up as bytes are a mask.
 constexpr int kSameDevice = -2;
 PyObject* copy_to_tensor(PyObject* data, int dtype, int device);
 // thnn.from_dlpack.

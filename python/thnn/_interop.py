@@ -53,9 +53,12 @@ def device_index(device: object) -> int:
 def tensor(data: object, dtype: DTypeLike | None = None) -> _runtime.Tensor:
     """A resizable copy of an array, a nested sequence or a number, on the same device.
 
-    Without `dtype` the element type is the one NumPy would pick, with uint8 for booleans.
+    Without `dtype` the element type is the one NumPy would pick, and booleans give a mask.
     """
-    return _runtime.copy_tensor(data, -1 if dtype is None else dtype_index(dtype))
+    if dtype is None:
+        return _runtime.copy_tensor(data)
+    copy = _runtime.copy_tensor(data, dtype_index(dtype))
+    return copy.new().new(copy) if copy.is_mask else copy  # the caller asked for bytes
 
 
 def convert_like(request: tuple[_runtime.Tensor, Any]) -> object:
@@ -69,7 +72,25 @@ def convert_like(request: tuple[_runtime.Tensor, Any]) -> object:
     return from_dlpack(result) if from_dlpack else result
 
 
+def index_torch(
+    _: type, function: Any, types: object, args: tuple[Any, ...], kwargs: Any = None
+) -> Any:
+    """__torch_function__, for one purpose: that a mask can index a torch tensor."""
+    torch = sys.modules["torch"]
+    if function not in (torch.Tensor.__getitem__, torch.Tensor.__setitem__):
+        return NotImplemented
+
+    def converted(item: Any) -> Any:
+        if isinstance(item, tuple | list):
+            return (tuple if isinstance(item, tuple) else list)(map(converted, item))
+        return torch.from_dlpack(item) if isinstance(item, _runtime.Tensor) else item
+
+    return function(*converted(args))
+
+
 def convert_array(request: tuple[NDArray[Any], DTypeLike, bool | None]) -> NDArray[Any]:
     """The rest of Tensor.__array__, where it is asked for a cast or a copy."""
     view, dtype, copy = request
+    if view.dtype == np.bool_ and dtype is not None and np.dtype(dtype) == np.uint8:
+        view = view.view(np.uint8)
     return np.array(view, dtype=dtype, copy=copy)

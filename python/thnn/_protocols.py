@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from thnn import _indexing, _operators, _runtime
-from thnn._interop import device_index
+from thnn import _indexing, _operators, _runtime, _tensor
+from thnn._interop import device_index, index_torch
 from thnn._runtime import Tensor
 
 if TYPE_CHECKING:
@@ -83,9 +83,10 @@ def _format(self: Tensor, spec: str, /) -> str:
 
 def rebuild(kind: type[Tensor], values: NDArray[Any], device: str) -> Tensor:
     """Pickles name this function."""
-    if device == "cpu":
-        return kind(values)
-    return _runtime.copy_tensor(values, -1, device_index(device))
+    if device != "cpu":
+        return _runtime.copy_tensor(values, -1, device_index(device))
+    tensor = kind(values)
+    return _tensor.ne(tensor, 0, out=tensor) if values.dtype == np.bool_ else tensor
 
 
 def _reduce(self: Tensor, /) -> tuple[Any, ...]:
@@ -114,3 +115,6 @@ def install() -> None:
     }
     for name, member in members.items():
         setattr(Tensor, name, member)
+    # Not on the others: torch takes nothing that has it for a size.
+    for kind in (_runtime.ByteTensor, _runtime.CudaByteTensor):
+        kind.__torch_function__ = classmethod(index_torch)  # type: ignore[union-attr]

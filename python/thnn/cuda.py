@@ -181,3 +181,8 @@ def _allocate_like(request: tuple[Any, tuple[int, ...], str]) -> Any:
         return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
     with like.device:
         return sys.modules["cupy"].empty(shape, dtype)
+
+
+def _as_booleans(array: Any) -> Any:
+    """For the runtime: a boolean view of a uint8 array that `_allocate_like` made."""
+    return array.view(sys.modules["torch"].bool if hasattr(array, "new_empty") else "bool")

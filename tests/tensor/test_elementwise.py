@@ -36,7 +36,7 @@ def divide(a, b):
 
 
 def mask(compare):
-    return lambda a, b: np.asarray(compare(a, b), np.uint8)
+    return lambda a, b: np.asarray(compare(a, b))
 
 
 def in_float(function):

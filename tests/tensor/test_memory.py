@@ -34,7 +34,7 @@ def test_large_operands_in_every_layout(dtype, shape, rng):
         for layout in LAYOUTS:
             x = put(a, layout=layout)
             assert_same(x.sub(put(b[:1])), a - b[:1])
-            assert_same(x.lt(put(b[..., :1])), (a < b[..., :1]).astype(np.uint8))
+            assert_same(x.lt(put(b[..., :1])), a < b[..., :1])
             assert_same(x.add_(3), a + 3)
             assert_same(x.fill_(9), np.full_like(a, 9))
 

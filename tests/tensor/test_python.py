@@ -35,7 +35,7 @@ def test_binary_operators_agree_with_numpy(dtype):
         for left, right in [(a, b), (a, 2), (2, a), (a.dtype.type(2), a)]:
             expected = apply(left, right)
             result = apply(*(put(x) if isinstance(x, np.ndarray) else x for x in (left, right)))
-            assert_same(result, expected.astype(np.uint8) if name in COMPARISONS else expected)
+            assert_same(result, expected)
         if name in ARITHMETIC + bitwise and (name, dtype) != ("truediv", "int32"):
             x = put(a)
             assert getattr(operator, f"__i{name}__")(x, put(b)) is x

@@ -96,7 +96,7 @@ def test_extremes_and_quantifiers(dtype, shape, rng):
         assert getattr(x, "arg" + name)() == getattr(a, "arg" + name)()
     for name in ("any", "all"):
         assert getattr(x, name)() is bool(getattr(a, name)())
-        assert_same(getattr(x, name)(axis, keep), np.uint8(getattr(a, name)(axis, keepdims=keep)))
+        assert_same(getattr(x, name)(axis, keep), getattr(a, name)(axis, keepdims=keep))
     assert x.equal(put(a, rng)) is bool(np.array_equal(a, a))
 
 

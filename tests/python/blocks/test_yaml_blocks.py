@@ -249,3 +249,13 @@ def test_plain_functions_and_their_plugins():
     assert embedding.FloatScale(100, x, x, factor=3) == 108
     with pytest.raises(TypeError, match="shift must be float32 tensor, not None"):
         embedding.FloatScale(100, x, None, 3)  # generated without NullableArguments
+
+
+def test_the_declared_type_says_whether_bytes_are_a_mask():
+    like = np.zeros(2, np.float32)
+    assert f.new_mask(like, 1).dtype == f.new_mask(like[:0], 1).dtype == np.bool_
+    assert f.new_bytes(like, 1).dtype == f.new_mask(like, 255).dtype == np.uint8
+
+
+def test_as_real_casts_as_tensors_do():
+    assert Longs([0]).huge() == 2**63 - 1

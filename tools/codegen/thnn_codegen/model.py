@@ -171,6 +171,7 @@ class Option:
     guarded_columns: frozenset[str] | None = None  # what `#if` guards and `defined_if` allow
     undecided: tuple[str, ...] = ()  # those conditions, if only a compiler can settle them
 
+    keeps_masks: bool = False  # its results are masks if its data is
     scalar_check: bool | str | None = None
     zero_dim_tensor_only: bool = False
     auto_gpu: bool = True  # also spelled `device_guard`

@@ -25,6 +25,14 @@ class OperandType:
         return "kGeneric" in self.flags
 
     @property
+    def is_mask(self) -> bool:
+        return self.c_type in _MASKS
+
+    @property
+    def holds_elements(self) -> bool:
+        return self.tag in ("kTensor", "kTensors", "kReal") and self.c_type not in _SELECTORS
+
+    @property
     def is_pointer(self) -> bool:
         return self.c_type.endswith("*")
 
@@ -64,6 +72,9 @@ _NAMED = {
         "THStorage*", "kStorage", "Storage", "_t.Array", "_t.Any", flags=_GENERIC
     ),
 }
+_MASKS = ("THBoolTensor*", "THCBoolTensor*")
+# Tensors that say which elements a call moves, as opposed to holding them.
+_SELECTORS = (*_MASKS, "THIndexTensor*", "THCIndexTensor*")
 _LABELS = {"kPointer": "int", "kGenerator": "Generator"}
 
 
@@ -87,5 +98,6 @@ def operand_type(c_type: str) -> OperandType | None:
         return OperandType(c_type, "kTensor", "Tensor", "_t.Array", "_t.Tensor", flags=_GENERIC)
     flags: tuple[str, ...] = ("kColumnDevice",) if on_cpu.column is not on_cuda.column else ()
     flags += ("kCuda",) if on_cpu.column.cuda else ()
+    flags += ("kBoolean",) if c_type in _MASKS else ()
     label = f"{'cuda.' * on_cpu.column.cuda}{on_cpu.column.element.name}Tensor"
     return OperandType(c_type, "kTensor", label, "_t.Array", "_t.Tensor", on_cpu.dtype, flags)

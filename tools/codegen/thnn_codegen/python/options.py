@@ -24,6 +24,7 @@ class Operand:
     optional: bool = False
     same_as: int | None = None
     text: str = ""  # of a constant or an expression
+    mask_source: bool = False  # the results are masks if all such operands are
 
     @property
     def default(self) -> str | None:
@@ -34,6 +35,7 @@ class Operand:
     @property
     def flags(self) -> str:
         flags = (self.type.flags if self.type else ()) + ("kOptional",) * self.optional
+        flags += ("kMaskSource",) * self.mask_source
         return " | ".join(flags) or "0"
 
     @property
@@ -57,6 +59,8 @@ class BoundOption:
     def result_tag(self) -> str:
         if self.option.returns.kind is ReturnKind.CUSTOM:
             return "kObject"
+        if self.result and self.result.is_mask:
+            return "kMask"
         return self.result.tag if self.result else "kVoid"
 
     @property
@@ -101,7 +105,10 @@ def bind_option(index: int, overload: Overload, generic: bool, settings: Setting
         nullable = argument.nullable and "NullableArguments" in settings.plugins
         optional = kind.is_pointer and (nullable or argument.default in ("NULL", "nullptr"))
         name = "ints" if is_gathered and name in ("_long_args", "long_args") else name
-        operands.append(Operand(argument, name, kind, optional))
+        mask_source = option.keeps_masks and kind.holds_elements and not argument.output
+        operands.append(Operand(argument, name, kind, optional, mask_source=mask_source))
+    if option.keeps_masks and not any(o.mask_source and o.tag != "kReal" for o in operands):
+        raise declaration.error("keeps_masks needs a tensor to read", option.position)
 
     has_self = any(operand.type and operand.argument.name == "self" for operand in operands)
     if generic and Variant.METHOD in option.variants and not has_self:

@@ -194,7 +194,7 @@ class Thunk:
         results = [
             self._locals[i] for i in self._bound.returned if self._operands[i].tag == "kTensor"
         ]
-        results += ["_call.result.tensor"] * (self._bound.result_tag == "kTensor")
+        results += ["_call.result.tensor"] * (self._bound.result_tag in ("kTensor", "kMask"))
         if not results:
             raise self._error("scalar_check needs a tensor result")
         test = "" if condition is True else f" && ({condition})"

@@ -71,6 +71,8 @@ class _BlockReader:
             keys.setdefault("api_name", keys["python_name"])
         if "device_guard" in keys:
             keys["auto_gpu"] = keys.pop("device_guard") and keys.get("auto_gpu", True)
+        if "plain_call" in keys:
+            keys["callee"] = Callee.PLAIN if keys.pop("plain_call") else Callee.TENSOR
         if "before_call" in keys:
             by_backend = isinstance(keys["before_call"], tuple)
             keys["before_call_by_backend"] = keys["before_call"] if by_backend else ()

@@ -154,7 +154,7 @@ def option_keys(diagnostics: Diagnostics, name: str) -> Readers:
         **_flags("cpu_half", "cpu_bool", "cuda_bool", "cpu_bfloat16", "cuda_bfloat16"),
         **_flags("aten_sparse", "aten_dense_sparse", "sparse", "zero_dim_tensor_only"),
         **_flags("auto_gpu", "device_guard", "with_gil", "only_register", "long_args"),
-        **_flags("with_stateless", "only_stateless"),
+        **_flags("with_stateless", "only_stateless", "plain_call", "keeps_masks"),
         **dict.fromkeys(("after_call", "before_arg_assign"), _statements),
         "before_call": _before_call,
         **dict.fromkeys(("aten_custom_call", "defined_if"), Node.code),
