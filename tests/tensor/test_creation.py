@@ -73,6 +73,32 @@ def test_arange_at_the_limits_of_integers():
 
 
 @each(REALS)
+def test_sequences_at_the_limits_of_reals(dtype):
+    kind, info = {"dtype": dtype, "device": DEVICE}, np.finfo(dtype)
+    top = 2 ** (info.nmant + 1)  # the last of the consecutive whole numbers
+    for bounds in [(top - 4, top, 1), (top, top - 4, -1), (top, top + 8, 2), (-top, -top - 8, -4)]:
+        assert thnn.arange(*bounds, **kind).tolist() == list(range(*bounds))
+    assert thnn.linspace(top - 2, top, 3, **kind).tolist() == [top - 2, top - 1, top]
+    assert thnn.linspace(0.1, 0.1, 3, **kind).numel() == 3
+    for call in (
+        lambda: thnn.arange(top, top + 2, **kind),
+        lambda: thnn.arange(-top, -top - 4, -1, **kind),
+        lambda: thnn.arange(top, top + 12, 3, **kind),
+        lambda: thnn.arange(top // 2, top // 2 + 2, 0.5, **kind),
+        lambda: thnn.linspace(top, top + 2, 3, **kind),
+        lambda: thnn.linspace(0, float(info.smallest_subnormal) * 3, 5, **kind),
+    ):
+        with raises(OverflowError, f"do not fit {dtype}; choose a dtype"):
+            call()
+
+
+def test_sequences_may_round_but_not_overflow():
+    assert_close(thnn.arange(0, 1e12, 1e9, device=DEVICE), np.arange(0, 1e12, 1e9), 2)
+    with raises(OverflowError, "do not fit float32"):
+        thnn.linspace(0, 1e39, 3, device=DEVICE)
+
+
+@each(REALS)
 @pytest.mark.parametrize("steps", [0, 1, 2, 7, 50])
 def test_linspace_hits_both_ends(dtype, steps):
     result, expected = thnn.linspace(0.1, 7, steps, out=blank(dtype, 0)), np.linspace(0.1, 7, steps)
