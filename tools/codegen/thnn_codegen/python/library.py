@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 
 from thnn_codegen import escaping, overloads, type_table
 from thnn_codegen.model import (
-    Callee,
     Declaration,
     Document,
     Passthrough,
     ReturnKind,
-    Syntax,
     Variant,
     refuse_keys,
 )
 from thnn_codegen.overloads import Origin, Overload
+from thnn_codegen.python.generic import sort_blocks
 from thnn_codegen.python.options import BoundOption, bind_option
 from thnn_codegen.settings import Settings
 
@@ -113,9 +112,7 @@ def bind_library(documents: Sequence[Document], settings: Settings) -> Library |
     ]
     if not items:
         return None
-    generic = any(_is_generic(item) for item in items if isinstance(item, Declaration))
-    if not generic:
-        items = [_as_plain(item) if isinstance(item, Declaration) else item for item in items]
+    generic, items = sort_blocks(items)
     declarations = [item for item in items if isinstance(item, Declaration)]
     for declaration in declarations:
         _check(declaration)
@@ -154,27 +151,6 @@ def _in_file_order(
         by_block.setdefault(id(option.declaration), []).append(option)
     for item in items:
         yield from [item] if isinstance(item, Passthrough) else by_block.get(id(item), [])
-
-
-def _is_generic(declaration: Declaration) -> bool:
-    """Whether the block depends on the column. A file with none that does wraps plain functions."""
-    cuda_half = type_table.COLUMNS["CudaHalf"]
-    return any(
-        (declaration.syntax is Syntax.ARROW and option.callee is not Callee.PLAIN)
-        or any(argument.name == "self" for argument in option.arguments)
-        or any(
-            c_type in ("TensorList", "THSTensor*", "THStorage*")
-            or type_table.concrete_type(c_type, _FLOAT)
-            != type_table.concrete_type(c_type, cuda_half)
-            for c_type in (option.returns.type, *(argument.type for argument in option.arguments))
-        )
-        for option in declaration.options
-    )
-
-
-def _as_plain(declaration: Declaration) -> Declaration:
-    options = (replace(option, variants=(Variant.FUNCTION,)) for option in declaration.options)
-    return replace(declaration, options=tuple(options))
 
 
 def _check(declaration: Declaration) -> None:
