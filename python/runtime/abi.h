@@ -51,10 +51,9 @@ enum ParameterFlag : uint8_t {
   kSaved = 2,
   kGeneric = 4,  // its element type is the column's
   kCuda = 8,
-  // Only in hand-written blocks.
-  kColumnDevice = 16,  // it is on the device of the column
+  kColumnDevice = 16,  // in hand-written blocks: it is on the device of the column
   kBoolean = 32,       // a THBoolTensor*: what the call writes to it is a mask
-  kMaskSource = 64,    // the results are masks if all operands with this flag are
+  kMaskSource = 64,    // in hand-written blocks: the results are masks if all of these are
 };
 
 // How the `ops` form of a kernel takes a parameter.

@@ -101,7 +101,7 @@ bool Dispatch::prepare(const Overload& overload) {
     Place place = operands_.place(operands[lowest_bit(rest)]);
     if (overload.outputs & bit(lowest_bit(rest))) place.argument = "out";
     if (!operands_.loans.mark_written(Loan::of(tensor), place)) return false;
-    if (tensor->flags & (th::kTakesMasks | kOriginalTakesMasks)) {
+    if (takes_only_masks(*tensor)) {
       if (!(operands[lowest_bit(rest)].flags & kBoolean) &&
           !is_given_masks(overload, exports_as_bool)) {
         refuse(

@@ -33,7 +33,10 @@ inline bool exports_as_read_only(const THTensor& tensor) {
 bool keeps_masks(const Operand* operands, const Value* values, uint64_t inputs,
                  bool (*is_mask)(const THTensor&));
 
-// Lets the call write a mask to a boolean array.
+inline bool takes_only_masks(const THTensor& tensor) {
+  return tensor.flags & (th::kTakesMasks | kOriginalTakesMasks);
+}
+// Lets the call write a mask to such a tensor.
 void open_for_mask(Loan& loan);
 
 // These record what a call has put into a tensor, and give false with an exception. A mask that

@@ -11,6 +11,7 @@ import numpy as np
 from thnn import _runtime, _tensor
 from thnn._interop import device_index, dtype_index
 from thnn._runtime import Tensor
+from thnn._sources import to_array
 
 
 def _beside(tensor: Tensor, data: object, dtype: int = -1) -> Tensor:
@@ -33,7 +34,7 @@ def _convert(tensor: Tensor, item: Any) -> Any:
     if isinstance(item, numbers.Integral) and not isinstance(item, bool):
         return int(item)
     if isinstance(item, list | tuple | range):
-        item = np.array(item, dtype=None if len(item) else np.int64)
+        item = to_array((item, None if len(item) else np.dtype(np.int64), "the index"))
     if not hasattr(item, "__dlpack__"):
         raise IndexError(
             "an index is an integer, a slice, None, ..., a mask or an array of integers, "
@@ -57,7 +58,7 @@ def _parts(tensor: Tensor, key: object) -> list[Any]:
     parts = []
     for item in key if isinstance(key, tuple) else (key,):
         parts.append(part := _convert(tensor, item))
-        if _is_mask(part) and part.numel() and part.max() > 1:
+        if _is_mask(part) and not part.is_mask and part.numel() and part.max() > 1:
             warnings.warn(
                 "a uint8 index is a mask, but this one holds more than 0 and 1: "
                 "convert it to int64 to pick positions, or compare it with 0 to get a mask",

@@ -59,6 +59,8 @@ def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> A
         raise ValueError(f"{name} is nested more than {_MAX_DEPTH} deep")
     if not isinstance(data, list | tuple) and _is_array(data):
         return _checked_array(np.asanyarray(data), dtype, name, depth)
+    if isinstance(data, list | tuple | range) and set(map(type, data)) <= {int, float, bool}:
+        return data
     if hasattr(data, "__len__") and hasattr(data, "__getitem__"):
         return [_checked(item, dtype, name, depth + 1) for item in data]
     return data

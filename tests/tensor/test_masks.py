@@ -74,6 +74,10 @@ KEEPERS = {
     "like": lambda m, n, lib: lib.zeros_like(m) | lib.ones_like(n),
     "views": lambda m, n, lib: m.T[::-1, None][1:],
     "empty view": lambda m, n, lib: m[:0].T,
+    "rows": lambda m, n, lib: m[[1, 0, 1]],
+    "points": lambda m, n, lib: m[[1, 0], [0, 1]],
+    "masked": lambda m, n, lib: m[n],
+    "joined": lambda m, n, lib: lib.stack([m, n]),
     "reshape": lambda m, n, lib: m.T.reshape(2, 3).T.flatten(),
     "copies": lambda m, n, lib: copy.deepcopy(copy.copy(m.T)),
     "pickle": lambda m, n, lib: pickle.loads(pickle.dumps(m)),
@@ -92,6 +96,10 @@ def test_copies_and_orderings_of_masks(large):
     assert_same(put(LARGE), LARGE)
     assert_same(large.max(0)[0], LARGE.max(0))
     assert_same(large.sort()[0], np.sort(LARGE))
+    assert_same(thnn.cat([large, large]), np.concatenate([LARGE, LARGE]))
+    assert not thnn.cat([large, large.byte()]).is_mask
+    assert_same(large.gather(0, put([[1, 0, 0]])), [[True, False, True]])
+    assert_same(large.masked_fill(large, 0), np.zeros((2, 3), bool))
     assert thnn.tensor([True, False]).is_mask
     assert large.tolist()[0][2] is True
 
@@ -101,6 +109,9 @@ def test_masks_and_bits_written_to_a_mask_keep_it_one(large, even):
     large[0] = even[1]
     large[1, :2] = [False, True]
     large[0, 1] = True
+    large[[0], [0]] = large[0, 2:]
+    large[[1]] = large[1]
+    large[~large] = False
     large ^= 1
     assert_same(large, ~np.array([[True, True, True], [False, True, True]]))
     assert_same(large.zero_(), np.zeros((2, 3), bool))

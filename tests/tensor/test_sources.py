@@ -140,6 +140,8 @@ WAYS_IN = {
     "op": lambda a: thnn.ops.Abs_updateOutput(a),
     "network": lambda a: thnn.nn.Tanh().forward(a),
     "target": lambda a: thnn.nn.MSECriterion().forward(np.zeros(3), a),
+    "listed target": lambda a: thnn.nn.MSECriterion().forward(np.zeros((1, 3)), [a]),
+    "table": lambda a: thnn.nn.SpatialConvolutionMap([a[:2]], 1, 1),
     "tensor": thnn.tensor,
     "cast": thnn.IntTensor,
     "other type": lambda a: thnn.FloatTensor(a.astype(np.uint16)),
@@ -151,6 +153,7 @@ WAYS_IN = {
     "assignment": lambda a: assigned(thnn.zeros(3), slice(None), a),
     "assigned list": lambda a: assigned(thnn.zeros(1, 3), [0], [a]),
     "index": lambda a: thnn.zeros(3)[a.astype(int)],
+    "listed index": lambda a: thnn.zeros(3)[[a.astype(int)]],
     "mask": lambda a: thnn.zeros(3)[a.astype(bool)],
     "sparse": lambda a: thnn.SparseTensor([[0, 1, 2]], a, [3]),
 }

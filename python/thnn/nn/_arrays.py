@@ -11,6 +11,7 @@ from numpy import ndarray
 import thnn
 from thnn._interop import convert_like
 from thnn._runtime import DoubleTensor, FloatTensor, LongTensor, Tensor, from_dlpack
+from thnn._sources import to_array
 
 # A tensor, or a table: a list of values.
 Value: TypeAlias = Any
@@ -34,7 +35,7 @@ def as_tensor(array: Any) -> Tensor:
 def from_any(values: Any) -> Tensor:
     """Also takes numbers, lists of them, and booleans."""
     if not hasattr(values, "__dlpack__"):
-        values = np.asarray(values)
+        values = to_array((values, None, "the value"))
     is_boolean = isinstance(values, ndarray) and values.dtype.kind == "b"
     return as_tensor(values.view(np.uint8) if is_boolean else values)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from thnn._runtime import Tensor
+from thnn._sources import to_array
 from thnn.nn._arrays import Value, single, table
 from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
 from thnn.nn._module import Number
@@ -182,7 +183,7 @@ class _Map(_Weighted):
     dH: int = 1
 
     def __post_init__(self) -> None:
-        pairs = np.asarray(self.connTable)
+        pairs = to_array((self.connTable, None, f"{type(self).__name__}: connTable"))
         if pairs.shape[1:] != (2,) or len(pairs) == 0 or (pairs < 0).any() or (pairs % 1).any():
             raise ValueError(
                 f"{type(self).__name__}: connTable must have rows of (input plane, output plane), "

@@ -167,6 +167,11 @@ def tensor_meant(c_type: str) -> str | None:
     return next(iter(difflib.get_close_matches(word, known, 1, 0.87)), None)
 
 
+def is_mask(c_type: str) -> bool:
+    """Whether the type is a placeholder for bytes that stand for booleans."""
+    return without_const(c_type) in ("THBoolTensor*", "THCBoolTensor*")
+
+
 def abi_type(c_type: str) -> str:
     """How TH.h spells a concrete type."""
     return re.sub(r"\bhalf\b", "THHalf", c_type)

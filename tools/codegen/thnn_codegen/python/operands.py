@@ -26,11 +26,13 @@ class OperandType:
 
     @property
     def is_mask(self) -> bool:
-        return self.c_type in _MASKS
+        return type_table.is_mask(self.c_type)
 
     @property
     def holds_elements(self) -> bool:
-        return self.tag in ("kTensor", "kTensors", "kReal") and self.c_type not in _SELECTORS
+        """As opposed to saying which elements a call moves, as masks and indices do."""
+        selects = self.is_mask or self.c_type in ("THIndexTensor*", "THCIndexTensor*")
+        return self.tag in ("kTensor", "kTensors", "kReal") and not selects
 
     @property
     def is_pointer(self) -> bool:
@@ -72,9 +74,6 @@ _NAMED = {
         "THStorage*", "kStorage", "Storage", "_t.Array", "_t.Any", flags=_GENERIC
     ),
 }
-_MASKS = ("THBoolTensor*", "THCBoolTensor*")
-# Tensors that say which elements a call moves, as opposed to holding them.
-_SELECTORS = (*_MASKS, "THIndexTensor*", "THCIndexTensor*")
 _LABELS = {"kPointer": "int", "kGenerator": "Generator"}
 
 
@@ -98,6 +97,6 @@ def operand_type(c_type: str) -> OperandType | None:
         return OperandType(c_type, "kTensor", "Tensor", "_t.Array", "_t.Tensor", flags=_GENERIC)
     flags: tuple[str, ...] = ("kColumnDevice",) if on_cpu.column is not on_cuda.column else ()
     flags += ("kCuda",) if on_cpu.column.cuda else ()
-    flags += ("kBoolean",) if c_type in _MASKS else ()
+    flags += ("kBoolean",) if type_table.is_mask(c_type) else ()
     label = f"{'cuda.' * on_cpu.column.cuda}{on_cpu.column.element.name}Tensor"
     return OperandType(c_type, "kTensor", label, "_t.Array", "_t.Tensor", on_cpu.dtype, flags)
