@@ -6,6 +6,7 @@
 #include "python/runtime/device.h"
 #include "python/runtime/masks.h"
 #include "python/runtime/tensor.h"
+#include "python/runtime/torch_storage.h"
 #include "th/THCuda.h"
 
 namespace thnn::python {
@@ -257,6 +258,7 @@ PyObject* tensor_dlpack(PyObject* self, PyObject* args, PyObject* kwargs) {
     return nullptr;
   }
   const THTensor& tensor = tensor_of(self);
+  if (!check_torch_view(tensor, {"", "__dlpack__", "self"})) return nullptr;
   int major = 0, minor = 0;
   int device_type = device_of(tensor).device_type, device_id = device_of(tensor).device_id;
   if (!parse_pair(max_version, "max_version", &major, &minor) ||

@@ -52,19 +52,9 @@ std::string take_exception_text() {
 }
 
 THStorage* storage_owned_by(PyObject* owner, const THTensor& tensor) {
-  // The storage spans the lowest to the highest element, which differ from `data` under negative
-  // strides.
-  int64_t low = 0, high = 0;
-  if (count_elements(tensor) > 0) {
-    high = 1;
-    for (int axis = 0; axis < tensor.ndim; ++axis) {
-      const int64_t reach = (tensor.size[axis] - 1) * tensor.stride[axis];
-      (reach < 0 ? low : high) += reach;
-    }
-  }
-  const int item = THDtype_size(static_cast<THDtype>(tensor.dtype));
-  THStorage* storage = THStorage_wrap(static_cast<char*>(tensor.data) + low * item,
-                                      (high - low) * item, tensor.device, release_owner, owner);
+  const auto [low, high] = byte_reach(tensor);
+  THStorage* storage = THStorage_wrap(static_cast<char*>(tensor.data) + low, high - low,
+                                      tensor.device, release_owner, owner);
   if (!storage) Py_DECREF(owner);
   return storage;
 }

@@ -91,6 +91,19 @@ inline int64_t count_elements(const THTensor& tensor) {
   return static_cast<int64_t>(count);
 }
 
+// From `data` to the lowest element's first byte, and past the highest one's last. The first is
+// negative under negative strides.
+inline std::pair<int64_t, int64_t> byte_reach(const THTensor& tensor) {
+  if (count_elements(tensor) == 0) return {0, 0};
+  int64_t low = 0, high = 1;
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    const int64_t reach = (tensor.size[axis] - 1) * tensor.stride[axis];
+    (reach < 0 ? low : high) += reach;
+  }
+  const int item = THDtype_size(static_cast<THDtype>(tensor.dtype));
+  return {low * item, high * item};
+}
+
 inline bool same_view(const THTensor& a, const THTensor& b) {
   if (a.data != b.data || a.dtype != b.dtype || a.ndim != b.ndim) return false;
   for (int axis = 0; axis < a.ndim; ++axis) {

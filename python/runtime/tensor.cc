@@ -10,6 +10,7 @@
 #include "python/runtime/masks.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
+#include "python/runtime/torch_storage.h"
 #include "th/THCuda.h"
 
 namespace thnn::python {
@@ -170,6 +171,7 @@ PyObject* tensor_new_like(PyObject* self, PyObject* args) {
 }
 
 PyObject* tensor_numpy(PyObject* self, PyObject*) {
+  if (!check_torch_view(tensor_of(self), {"", "numpy", "self"})) return nullptr;
   if (tensor_of(self).device == TH_CPU) return to_numpy(tensor_of(self));
   return PyErr_Format(PyExc_TypeError,
                       "NumPy cannot view a CUDA tensor: copy it with .cpu() first");

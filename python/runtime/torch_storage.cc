@@ -30,18 +30,14 @@ const char* torch_storage_start(PyObject* storage) {
 }
 
 bool torch_storage_holds(PyObject* storage, const THTensor& view) {
-  if (count_elements(view) == 0) return true;
+  const auto [low, high] = byte_reach(view);
+  if (low == high) return true;
   const char* start = torch_storage_start(storage);
   if (!start) return false;
   const Py_ssize_t bytes = PyObject_Size(storage);
   if (bytes < 0) PyErr_Clear();
-  const int item = THDtype_size(static_cast<THDtype>(view.dtype));
-  int64_t low = reinterpret_cast<intptr_t>(view.data) - reinterpret_cast<intptr_t>(start);
-  int64_t high = low + item;
-  for (int axis = 0; axis < view.ndim; ++axis) {
-    (view.stride[axis] < 0 ? low : high) += (view.size[axis] - 1) * view.stride[axis] * item;
-  }
-  return low >= 0 && high <= bytes;
+  const int64_t offset = reinterpret_cast<intptr_t>(view.data) - reinterpret_cast<intptr_t>(start);
+  return offset + low >= 0 && offset + high <= bytes;
 }
 
 THStorage* share_torch_storage(PyObject* storage, const THTensor& view) {

@@ -57,6 +57,8 @@ def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> A
         return data
     if depth > _MAX_DEPTH:
         raise ValueError(f"{name} is nested more than {_MAX_DEPTH} deep")
+    if (torch := sys.modules.get("torch")) and isinstance(data, torch.Tensor):
+        data = _runtime.copy_tensor(data)  # NumPy would read one that is traced, dual or freed
     if not isinstance(data, list | tuple) and _is_array(data):
         return _checked_array(np.asanyarray(data), dtype, name, depth)
     if isinstance(data, list | tuple | range) and set(map(type, data)) <= {int, float, bool}:

@@ -1,5 +1,7 @@
 """torch tensors that are not plain memory, are being watched, or change under a call."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -31,6 +33,9 @@ WAYS_IN = {
     "list": ("tensors", lambda x: thnn.cat([floats(), x], 0)),
     "from_dlpack": ("array", lambda x: thnn.from_dlpack(x)),
     "tensor": ("data", lambda x: thnn.tensor(x)),
+    "nested": ("data", lambda x: thnn.tensor([[x], [floats()]])),
+    "nested index": ("data", lambda x: thnn.FloatTensor(3)[[x]]),
+    "nested target": ("data", lambda x: nn.MSECriterion()(np.ones((1, 3), np.float32), [x])),
     "constructor": ("data", lambda x: thnn.DoubleTensor(x)),
     "assignment": (r"\w+", lambda x: thnn.FloatTensor(3).__setitem__(slice(None), x)),
     "index": (r"\w+", lambda x: thnn.FloatTensor(3)[x]),
@@ -285,7 +290,11 @@ def test_an_input_that_is_freed_while_the_output_is_resized_is_refused():
 
 @pytest.mark.parametrize("change", ["grown", "freed", "cut short"])
 @pytest.mark.parametrize(
-    "use", [thnn.sum, thnn.tensor, ops.Abs_updateOutput, lambda view: view.fill_(2), nn.Tanh()]
+    "use",
+    [
+        *(thnn.sum, thnn.tensor, ops.Abs_updateOutput, lambda view: view.fill_(2), nn.Tanh()),
+        *(np.asarray, np.from_dlpack, torch.from_dlpack, repr, pickle.dumps),
+    ],
 )
 def test_a_view_is_refused_once_torch_has_taken_its_memory(use, change):
     x = torch.ones(2, LARGE)

@@ -67,6 +67,14 @@ def test_backends(dtype):
 
 
 @pytest.mark.parametrize("dtype", COLUMNS)
+def test_the_backend_that_dispatches_has_the_cuda_columns(dtype):
+    input, backend = thnn.tensor([-1, 2], dtype).cuda(1), thnn.type2backend["torch.Tensor"]
+    output = input.new()
+    backend.Threshold_updateOutput(backend.library_state, input, output, 0, 7, False)
+    assert (output.device, values(output)) == ("cuda:1", [7, 2])
+
+
+@pytest.mark.parametrize("dtype", COLUMNS)
 def test_ops_run_on_the_device_of_their_tensors(dtype):
     input = thnn.tensor([-1, 2], dtype).cuda(1)
     fake_backend.take_log()
