@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "python/runtime/kernel.h"
+#include "python/runtime/masks.h"
 #include "python/runtime/numpy_arrays.h"
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
@@ -125,6 +126,7 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
   }
 
   // A second pass, since a flag or a partner may come after its tensor.
+  uint64_t written_bytes = 0;
   for (; writable; writable &= writable - 1) {
     const int i = __builtin_ctzll(writable);
     const Parameter& parameter = kernel.parameters[i];
@@ -141,14 +143,22 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
       Loan::of(values[i].tensor).unread =
           std::count(objects, objects + kernel.parameter_count, objects[i]) == 1;
     }
-    if (is_written(kernel, parameter, values) &&
-        !loans.mark_written(Loan::of(values[i].tensor), place_of(kernel, i))) {
-      return false;
-    }
+    if (!is_written(kernel, parameter, values)) continue;
+    Loan& loan = Loan::of(values[i].tensor);
+    if (!loans.mark_written(loan, place_of(kernel, i))) return false;
+    if (parameter.dtype == TH_BYTE) written_bytes |= uint64_t{1} << i;
+    if ((parameter.flags & kBoolean) && takes_only_masks(loan.tensor)) open_for_mask(loan);
   }
-  return run_lent(loans, loans.is_large(), kernel.auto_gpu,
-                  [&] { kernel.call(kernel.symbol, values, result); }) &&
-         loans.settle();
+  if (!run_lent(loans, loans.is_large(), kernel.auto_gpu,
+                [&] { kernel.call(kernel.symbol, values, result); })) {
+    return false;
+  }
+  for (; written_bytes; written_bytes &= written_bytes - 1) {
+    const int i = __builtin_ctzll(written_bytes);
+    const bool is_mask = kernel.parameters[i].flags & kBoolean;
+    if (!note_written(Loan::of(values[i].tensor), is_mask)) return false;
+  }
+  return loans.settle();
 }
 
 }  // namespace thnn::python

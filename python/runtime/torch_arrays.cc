@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "python/runtime/dlpack_arrays.h"
+#include "python/runtime/masks.h"
 #include "python/runtime/scalar.h"
 #include "python/runtime/tensor.h"
 #include "python/runtime/torch_storage.h"
@@ -272,7 +273,7 @@ bool bump_torch_versions(Loans& loans) {
 }
 
 PyObject* to_torch(const THTensor& tensor) {
-  if (is_reversed(tensor) || (tensor.flags & TH_READ_ONLY)) {  // torch can express neither
+  if (is_reversed(tensor) || exports_as_read_only(tensor)) {  // torch can express neither
     Ref view(to_tensor(tensor));
     Ref copy(view ? copy_to_tensor(view.get(), tensor.dtype, tensor.device) : nullptr);
     return copy ? to_torch(tensor_of(copy.get())) : nullptr;

@@ -124,3 +124,14 @@ def test_every_kernel_has_an_op():
     assert kernels == {
         name for name in vars(thnn.ops) if isinstance(vars(thnn.ops)[name], type(probe.ops.Mix))
     }
+
+
+def test_a_kernel_gives_a_mask_where_it_declares_one_and_else_bytes():
+    values, counts = np.float32([1, -1]), thnn.tensor([False, True])
+    positive = probe.ops.Tally(values, counts)
+    np.testing.assert_array_equal(positive, [True, False], strict=True)
+    np.testing.assert_array_equal(counts.numpy(), np.uint8([1, 1]), strict=True)
+    probe.FloatTally(-values, positive, counts)
+    assert positive.tolist() == [False, True]
+    with pytest.raises(ValueError, match="counts is read-only"):
+        probe.ops.Tally(values, positive)

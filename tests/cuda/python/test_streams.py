@@ -198,6 +198,13 @@ def test_results_for_a_library_come_from_its_allocator_even_during_capture(x, cu
     assert ready.tensor.cpu().numpy().tolist() == [7, 2]
 
 
+def test_a_mask_from_a_librarys_allocator_is_viewed_as_booleans(x, cupy):
+    ready = CupyArray(thnn.cuda.ByteTensor(2))
+    ready.view = lambda dtype: (dtype, ready.tensor.tolist())
+    cupy.pool.append(ready)
+    assert thnn.gt(CupyArray(x), 1) == ("bool", [0, 1])
+
+
 def test_in_place_needs_no_allocation_and_a_failed_one_is_a_memory_error(x, cupy):
     array = CupyArray(x)
     assert thnn.ops.Threshold_updateOutput(array, 0, 0, True) is array

@@ -48,6 +48,11 @@ TH_API void PROBE_(Ones)(
     THTensor *output,  // [OUT]
     int64_t count);
 
+TH_API void PROBE_(Tally)(
+    THTensor *input,
+    THBoolTensor *positive,  // [OUT]
+    THByteTensor *counts);   // [MODIFIED] goes up where input is positive
+
 TH_API void PROBE_(Fail)(
     THTensor *input,
     THTensor *output,  // [OUT] sized before the failure

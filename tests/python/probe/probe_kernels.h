@@ -80,6 +80,15 @@ void Ones(Exec&, th::Out<T> output, int64_t count) {
 }
 
 template <class T, class Exec>
+void Tally(Exec&, th::In<T> input, th::Out<uint8_t> positive, th::InOut<uint8_t> counts) {
+  counts.expect_numel(input.numel());
+  uint8_t* signs = positive.resize(input.shape());
+  for (int64_t i = 0; i < input.numel(); ++i) {
+    counts.mutable_data()[i] += signs[i] = input.data()[i] > 0;
+  }
+}
+
+template <class T, class Exec>
 void Fail(Exec&, th::In<T> input, th::Out<T> output, int kind) {
   output.resize(input.shape());
   th::fail(static_cast<THErrorKind>(kind), {"as asked"});

@@ -42,6 +42,7 @@ class Parameter:
     optional: bool
     saved: bool
     generic: bool
+    gets_mask: bool
     condition: int
     supply: str
     partner: int
@@ -55,6 +56,7 @@ class Parameter:
             "kSaved": self.saved,
             "kGeneric": self.generic,
             "kCuda": cuda,
+            "kBoolean": self.gets_mask,
         }
         return " | ".join(name for name, is_set in flags.items() if is_set) or "0"
 
@@ -163,6 +165,7 @@ def _parameter(
         role=_ROLES[argument.role if is_tensor or is_state else Role.READ],
         optional=optional,
         saved=argument.saved,
+        gets_mask=argument.role is Role.OUT and type_table.is_mask(argument.generic_type),
         generic=is_tensor and _follows_column(declaration, argument),
         condition=siblings.get(argument.modified_if, -1),
         supply=supply,
