@@ -36,6 +36,7 @@ from thnn._runtime import (
 
 if TYPE_CHECKING:
     from thnn import cuda as cuda
+    from thnn import nn as nn
     from thnn import ops as ops
     from thnn._sparse import SparseTensor as SparseTensor
     from thnn._tensor import *  # noqa: F403
