@@ -12,7 +12,7 @@
 namespace thnn::python {
 
 // Raise it with every change below that would make the runtime misread an older extension.
-constexpr uint32_t kAbiVersion = 1;
+constexpr uint32_t kAbiVersion = 2;
 constexpr char kCapsuleName[] = "thnn._runtime._C_API";
 constexpr int kMaxParameters = 64;
 
@@ -97,6 +97,7 @@ struct Kernel {
   const char* column;
   const char* name;
   const char* doc;
+  const char* marks;  // JSON: what only Python reads, such as shapes and gradients
   const Parameter* parameters;
   int parameter_count;
   Type result;

@@ -214,8 +214,7 @@ PyObject* get_descriptor(PyObject* self, void*) {
     if (!row) return nullptr;
     PyTuple_SET_ITEM(rows.get(), i, row);
   }
-  return rows ? Py_BuildValue("(sssO)", kernel.column, kernel.name, scalar_type_name(kernel.result),
-                              rows.get())
+  return rows ? Py_BuildValue("(sssOs)", kernel.column, kernel.name, scalar_type_name(kernel.result), rows.get(), kernel.marks)
               : nullptr;
 }
 
@@ -224,6 +223,8 @@ PyGetSetDef properties[] = {
     {"__signature__", get_from_helper, nullptr, nullptr, const_cast<char*>("signature")},
     {"parameters", get_from_helper, nullptr, "What the header says of each parameter.",
      const_cast<char*>("parameters")},
+    {"result_shapes", get_from_helper, nullptr, "Gives the shapes of the results without a call.",
+     const_cast<char*>("shape_function")},
     {"_descriptor", get_descriptor, nullptr, nullptr, nullptr},
     {}};
 

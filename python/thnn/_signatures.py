@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import json
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from thnn import _runtime
+from thnn import _runtime, _shapes
 
 # The enumerations of python/runtime/abi.h.
 _ROLES = ("read", "out", "buffer", "accumulate", "modified", "state")
@@ -27,10 +30,19 @@ class Parameter(NamedTuple):
     modified_if: str | None
     supply: str  # how `ops` takes it: see docs/python.md
     returned: bool  # by `ops`
+    shape: str | None = None  # the text of its [SHAPE] mark, which may come from the forward kernel
+    meaning: str | None = None  # "inplace", "training" or "scale"
+    gradient_of: tuple[str, ...] = ()  # tensors of the forward kernel
+    origin: str | None = None  # the forward kernel's parameter or axis that it is, or a constant
+
+
+def marks(function: Any) -> Any:
+    """What thnn_codegen's python/marks.py wrote."""
+    return json.loads(function._descriptor[4])
 
 
 def parameters(function: Any) -> tuple[Parameter, ...]:
-    rows = function._descriptor[3]
+    rows, others = function._descriptor[3], marks(function).get("parameters", ())
     return tuple(
         Parameter(
             name=name,
@@ -44,8 +56,11 @@ def parameters(function: Any) -> tuple[Parameter, ...]:
             modified_if=rows[condition][0] if condition >= 0 else None,
             supply=_SUPPLIES[supply],
             returned=bool(returned),
+            **rest | {"gradient_of": tuple(rest.get("gradient_of", ()))},
         )
-        for name, kind, dtype, role, flags, condition, supply, returned in rows
+        for (name, kind, dtype, role, flags, condition, supply, returned), rest in zip(
+            rows, others, strict=True
+        )
     )
 
 
@@ -72,3 +87,42 @@ def signature(function: Any) -> inspect.Signature:
 
 def outline(function: Any) -> str:
     return str(signature(function))
+
+
+@functools.cache
+def shape_function(function: Any) -> Callable[..., tuple[_shapes.Shape, ...]]:
+    declared, bind, planned = parameters(function), signature(function).bind, marks(function)
+    numbers = () if function._descriptor[2] == "None" else ((),)
+
+    def result_shapes(*args: Any, **kwargs: Any) -> tuple[_shapes.Shape, ...]:
+        """The shape of each result of this call, with nothing run or allocated.
+
+        A tensor need only have `shape`, whose sizes may be symbolic.
+        """
+        try:
+            sizes = bound_sizes(declared, planned, bind(*args, **kwargs).arguments)
+            return (*numbers, *(sizes.of_result(p.name) for p in declared if p.returned))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{function.__name__}: {error}") from None
+
+    return result_shapes
+
+
+def bound_sizes(
+    declared: Sequence[Parameter], planned: Any, arguments: Mapping[str, Any]
+) -> _shapes.Sizes:
+    """What the arguments of an `ops` call make of the kernel's marks."""
+    shapes, integers = {}, {}
+    for p in declared:
+        value = arguments.get(p.name, False if p.type == "bool" else None)
+        if p.type == "tensor" and (value is not None or p.supply in ("required", "own")):
+            if not hasattr(value, "shape"):
+                raise TypeError(f"{p.name} must have a shape, not be {type(value).__name__}")
+            shapes[p.name] = tuple(_shapes.as_size(size, p.name) for size in value.shape)
+        elif p.type == "bool" or p.type.startswith(("int", "uint")):
+            integers[p.name] = _shapes.as_size(value, p.name)
+    for p in (p for p in declared if p.supply == "zeros"):
+        owner = next(q for q in declared if (q.origin or q.name,) == p.gradient_of)
+        shapes.setdefault(p.name, shapes[owner.name])
+    results = [p.name for p in declared if p.role in ("out", "buffer")]
+    return _shapes.Sizes(planned, shapes, integers, results)

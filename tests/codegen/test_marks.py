@@ -13,8 +13,28 @@ from thnn_codegen.readers.header import parse_header
 from thnn_codegen.readers.marks import RULES, Place
 
 PROTOTYPE = "TH_API void A_(f)(THTensor *x);"
-TEXTS = {"MODIFIED": " if flag", "SHAPE": " rows, 2 * rows", "FAMILY": " waves"}
+TEXTS = {
+    "MODIFIED": " if flag",
+    "SHAPE": " rows, 2 * rows",
+    "FAMILY": " waves",
+    "GRADIENT": " of y",
+    "EQUALS": " y",
+    "BACKWARD": " of g",
+    "FORMULA": " h(n) = n",
+}
 MARKS = {word: f"[{word}{TEXTS.get(word, '')}]" for word in RULES}
+FORWARD = "\nTH_API void A_(g)(THTensor *x, THTensor *y); // [MODIFIED]"
+BACKWARD = "/* [BACKWARD of g] */ THTensor *dx /* [OUT] [GRADIENT of x] */"
+# What stands around the marks that need more than a tensor to carry them.
+AROUND = {
+    **dict.fromkeys(["INPLACE", "TRAINING", "SCALE"], ("TH_API void A_(f)(\nbool x); ", "")),
+    "RESULT": ("TH_API void A_(f)(\n/* [MODIFIED] */ THTensor *x); ", ""),
+    **dict.fromkeys(
+        ["GRADIENT", "EQUALS"], ("TH_API void A_(f)(\nTHTensor *x, ", f"\n{BACKWARD});{FORWARD}")
+    ),
+    "BACKWARD": ("\n", f"\nTH_API void A_(f)(THTensor *x); // [OUT] [GRADIENT of x]{FORWARD}"),
+    "FORMULA": ("\n", "\n\nTH_API void A_(f)(THTensor *x); // [SHAPE h(2)]"),
+}
 STYLES = {
     "slashes": ("// ", "\n{indent}// ", ""),
     "unaligned": ("/// ", "\n/// ", ""),
@@ -25,17 +45,19 @@ STYLES = {
 
 
 def parse(text):
-    (prototype,) = parse_header(text, "x.h", Diagnostics(strict=True))
-    return prototype
+    return parse_header(text, "x.h", Diagnostics(strict=True))[0]
 
 
-def header(text, place=Place.PARAMETER, style="slashes"):
+def header(text, place=Place.PARAMETER, style="slashes", around=None):
     """A header with one comment, which starts on line 2."""
-    before, after = {
-        Place.PARAMETER: ("TH_API void A_(f)(\nTHTensor *x, ", "\nbool flag);"),
-        Place.FUNCTION: ("\n", f"\n{PROTOTYPE}"),
-        Place.HEADER: ("\n", f"\n\n{PROTOTYPE}"),
-    }[place]
+    before, after = (
+        around
+        or {
+            Place.PARAMETER: ("TH_API void A_(f)(\nTHTensor *x, ", "\nbool flag);"),
+            Place.FUNCTION: ("\n", f"\n{PROTOTYPE}"),
+            Place.HEADER: ("\n", f"\n\n{PROTOTYPE}"),
+        }[place]
+    )
     opener, line_break, closer = STYLES[style]
     indent = " " * len(before.rpartition("\n")[2])
     comment = opener + text.replace("\n", line_break) + closer
@@ -46,6 +68,17 @@ def meaning(prototype):
     x = prototype.arguments[0]
     of_parameter = (x.role, x.modified_if, x.nullable, x.saved, x.shape)
     return (prototype.family, prototype.elementwise, *of_parameter)
+
+
+def outcome(text):
+    """All that the marks say, or the error."""
+    try:
+        prototype = parse(text)
+    except CodegenError as error:
+        return str(error)
+    x = prototype.arguments[0]
+    linked = prototype.backward_of, prototype.formulas, x.gradient_of, x.origin
+    return (*meaning(prototype), *linked, x.result, x.meaning)
 
 
 def slips(word, letters):
@@ -87,16 +120,13 @@ def damaged(draw, word):
 @settings(max_examples=300, deadline=None, database=None)
 @given(data=st.data(), style=st.sampled_from(sorted(STYLES)))
 def test_a_damaged_mark_is_honoured_or_reported(word, data, style):
-    place = RULES[word].place
-    intended = meaning(parse(header(MARKS[word], place)))
-    assert intended != meaning(parse(header("", place)))
+    place, around = RULES[word].place, AROUND.get(word)
+    intended = outcome(header(MARKS[word], place, around=around))
+    assert isinstance(intended, tuple)
+    assert intended != outcome(header("", place, around=around))
     prose = data.draw(st.sampled_from(["", "the mask ", "x[i] of [N, C] ", "`a` "]))
-    text = header(prose + data.draw(damaged(word)), place, style)
-    try:
-        outcome = meaning(parse(text))
-    except CodegenError as error:
-        outcome = str(error)
-    assert outcome == intended or re.match(r"x\.h:[23]:\d+: error: ", str(outcome))
+    found = outcome(header(prose + data.draw(damaged(word)), place, style, around))
+    assert found == intended or re.match(r"x\.h:[23]:\d+: error: ", str(found))
 
 
 @pytest.mark.parametrize("word", RULES)

@@ -246,7 +246,7 @@ def test_prototypes_that_disagree_are_reported(old, new, difference, capsys, fai
     assert ("THNN_Cudaf" in Path("api.cc").read_text()) == pairs_by_position
 
 
-def test_the_real_headers_agree_and_declare_the_same_kernels():
+def test_the_derived_cuda_header_declares_the_same_kernels():
     headers = [
         HERE.parents[1] / "third_party" / name for name in ("thnn/THNN.h", "thcunn/THCUNN.h")
     ]

@@ -107,13 +107,16 @@ void shape_marks_name_both_arguments_and_change_nothing() {
   const Tensor input = Tensor::full({3, 4}, 1), scale = Tensor::full({2}, 1);
   Tensor output = Tensor::full({1}, 9);
   EXPECT_ERROR(TH_VALUE_ERROR,
-               "pair_products: mask has n = 5 in dimension 1, but input has n = 4 in dimension 1",
+               "pair_products: mask has shape [3, 5], expected [3, 4]: mask has n = 5 in dimension "
+               "1, but input has n = 4 in dimension 1",
                api::pair_products(input, scale, Tensor::full({3, 5}, 1), output, nullptr));
   EXPECT_ERROR(TH_VALUE_ERROR,
-               "pair_products: mask has [2] for the dimensions marked ..., but input has [3]",
+               "pair_products: mask has shape [2, 4], expected [3, 4]: mask has [2] for the "
+               "dimensions marked ..., but input has [3]",
                api::pair_products(input, scale, Tensor::full({2, 4}, 1), output, nullptr));
   EXPECT_ERROR(TH_VALUE_ERROR,
-               "pair_products: scale has size 3 in dimension 0, expected n / 2 = 2, where input "
+               "pair_products: scale has shape [3], expected [2]: scale has size 3 in dimension 0, "
+               "expected n / 2 = 2, where input "
                "has n = 4 in dimension 1",
                api::pair_products(input, Tensor::full({3}, 1), nullptr, output, nullptr));
   EXPECT_ERROR(TH_VALUE_ERROR,

@@ -189,7 +189,9 @@ def test_gated_linear_on_threads():
     np.testing.assert_allclose(y, x[:, :1] * sigmoid(x[:, 1:]))
 
 
-@pytest.mark.parametrize(("dim", "message"), [(-1, "dim is -1"), (2, "dim is 2"), (1, "even size")])
+@pytest.mark.parametrize(
+    ("dim", "message"), [(-1, "dim is -1"), (2, "dim is 2"), (1, "does not divide evenly")]
+)
 def test_gated_linear_refuses_a_bad_axis(dim, message):
     with pytest.raises(ValueError, match=message):
         ops.GatedLinear_updateOutput(np.ones((2, 3)), dim)

@@ -133,14 +133,18 @@ X, PAIR = np.ones((2, 4, 4)), np.ones(2)
         ("SpatialSubSampling_updateOutput", (X, PAIR, PAIR, 2, 2, 0, 1), "dW must be positive"),
         ("SpatialSubSampling_updateOutput", (X, PAIR, np.ones(3), 2, 2, 1, 1), "bias has shape"),
         ("SpatialSubSampling_updateGradInput", (X, X, PAIR, 2, 2, 1, 1), "gradOutput has shape"),
-        ("TemporalSubSampling_updateOutput", (X[0], PAIR, PAIR, 2, 1, 2), "inputFrameSize is 2"),
+        ("TemporalSubSampling_updateOutput", (X[0], PAIR, PAIR, 2, 1, 2), "inputFrameSize. = 2"),
         ("SpatialAdaptiveAveragePooling_updateOutput", (X, 0, 2), "owidth must be positive"),
         ("SpatialAdaptiveAveragePooling_updateGradInput", (X, X[:1]), "gradOutput has shape"),
-        ("SpatialAdaptiveAveragePooling_updateGradInput", (X, X[:, :0]), "height of gradOutput"),
+        (
+            "SpatialAdaptiveAveragePooling_updateGradInput",
+            (X, X[:, :0]),
+            "gradOutput has oheight = 0",
+        ),
         ("FeatureLPPooling_updateOutput", (X, 0, 2, 1, True), "power must be"),
-        ("FeatureLPPooling_updateOutput", (X, 2, 17, 1, True), "width must be"),
+        ("FeatureLPPooling_updateOutput", (np.ones((1, 20)), 2, 17, 1, True), "width must be"),
         ("FeatureLPPooling_updateOutput", (X, 2, 2, 0, True), "stride must be"),
-        ("FeatureLPPooling_updateOutput", (X, 2, 3, 1, False), "size 2 on axis 0, too small"),
+        ("FeatureLPPooling_updateOutput", (X, 2, 3, 1, False), "n = 2 in dimension 0: too small"),
     ],
 )
 def test_bad_arguments(function, arguments, message):

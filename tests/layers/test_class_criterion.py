@@ -121,5 +121,5 @@ def test_bad_shapes_and_parameters():
         ops.ClassNLLCriterion_updateGradInput(x, target, True, None, one, -1, gradInput=np.ones(6))
     with pytest.raises(ValueError, match="p must be 1 or 2"):
         ops.MultiMarginCriterion_updateOutput(x, target, True, 3, None, 1)
-    with pytest.raises(ValueError, match="input has no classes"):
+    with pytest.raises(ValueError, match="input has classes = 0"):
         ops.MultiMarginCriterion_updateOutput(x[:, :0], target, True, 1, None, 1)

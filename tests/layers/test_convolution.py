@@ -131,7 +131,9 @@ def test_what_torch7_got_wrong(problem):
 def test_a_stride_does_not_excuse_an_input_smaller_than_the_kernel(layer):
     arguments = Problem(layer, 1, 2, 2, 3, 3, stride=2).arguments()
     arguments["input"] = Problem(layer, 1, 2, 2, 2, 2).arguments()["input"]
-    assert_refused(f"{layer}_updateOutput", arguments, "the kernel spans 3")
+    if "inputHeight" in arguments:
+        arguments |= {"inputHeight": 2, "inputWidth": 2}
+    assert_refused(f"{layer}_updateOutput", arguments, "too small for the window; .* = 3")
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -172,7 +174,7 @@ def test_bad_shapes_are_named(layer):
 
 def test_padding_may_not_crop_a_transposed_output_to_nothing():
     arguments = small("SpatialFullConvolution").arguments() | {"padW": 3}
-    assert_refused("SpatialFullConvolution_updateOutput", arguments, "crops to nothing")
+    assert_refused("SpatialFullConvolution_updateOutput", arguments, "crops the output to nothing")
 
 
 def test_sizes_that_overflow_are_refused():

@@ -97,11 +97,11 @@ def test_an_image_that_does_not_fit_is_refused(function, image, shape):
     [
         ((144,), (4, 5), "{columns} has shape"),
         ((1, 1, 18, 8), (4, 5), "{columns} has shape"),
-        ((0, 8), (4, 5), "{columns} has shape"),
-        ((17, 8), (4, 5), "{columns} has 17 rows, which is not a multiple of kH . kW = 6"),
-        ((18, 8), (5, 4), "{columns} has 8 columns, but {side}Height and {side}Width give 5 by 1"),
-        ((18, 8), (4, -5), "{side}Height and {side}Width must be positive"),
-        ((18, 8), (4, 2), "{side} has size 2 along W"),
+        ((0, 8), (4, 5), "{columns} has rows = 0"),
+        ((17, 8), (4, 5), "{columns} has rows = 17 in dimension 0: it does not divide evenly"),
+        ((18, 8), (5, 4), "{columns} has size 8 in dimension 1, expected .*{side}Width.* = 5"),
+        ((18, 8), (4, -5), "{side}Width must be positive"),
+        ((18, 8), (4, 2), "too small for the window; {side}Width"),
     ],
 )
 @pytest.mark.parametrize("function", FOLDING)

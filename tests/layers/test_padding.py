@@ -51,9 +51,9 @@ def test_special_values_are_copied(planes):
 @pytest.mark.parametrize(
     ("amounts", "message"),
     [
-        ((4, 0, 0, 0), "pad_l must be less than 4"),
-        ((0, 0, 0, 3), "pad_b must be less than 3"),
-        ((-2, -2, 0, 0), "pad_l = -2 and pad_r = -2 leave nothing"),
+        ((4, 0, 0, 0), "pad_l must be less than W = 4"),
+        ((0, 0, 0, 3), "pad_b must be less than H = 3"),
+        ((-2, -2, 0, 0), "leave nothing of it; W . pad_l . pad_r"),
         ((0, 0, -(2**31), -(2**31)), "leave nothing"),
     ],
 )

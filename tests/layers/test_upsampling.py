@@ -101,7 +101,11 @@ X = np.ones((1, 1, 2, 2))
         ("SpatialUpSamplingNearest_updateOutput", (X, 1), "scale_factor must be at least 2"),
         ("VolumetricUpSamplingNearest_updateOutput", (X, 2**31 - 1), "64 bits"),
         ("SpatialUpSamplingBilinear_updateOutput", (X, 2, 0), "outputWidth must be positive"),
-        ("SpatialUpSamplingBilinear_updateGradInput", (X, -1, 1, 2, 2, 2, 2), "nbatch must be"),
+        (
+            "SpatialUpSamplingBilinear_updateGradInput",
+            (X, -1, 1, 2, 2, 2, 2),
+            "negative: nbatch = -1",
+        ),
         ("SpatialUpSamplingBilinear_updateGradInput", (X, 1, 1, 0, 2, 2, 2), "inputHeight must be"),
         ("SpatialUpSamplingBilinear_updateGradInput", (X, 1, 2, 2, 2, 2, 2), "gradOutput has"),
         ("SpatialGridSamplerBilinear_updateOutput", (X, np.ones((2, 1, 1, 2))), "grid has shape"),

@@ -71,6 +71,16 @@ def results(call, dtype):
     return {name: np.array(arguments[name]) for name in written}
 
 
+def predicted_shapes(call):
+    """What `result_shapes` makes of the call, by the names of the results."""
+    op, given = getattr(thnn.ops, call.function), call.arguments
+    names = {
+        p.name: p.name.replace("lambda_", "lambda") for p in op.parameters if p.role != "state"
+    }
+    shapes = op.result_shapes(**{name: given[declared] for name, declared in names.items()})
+    return dict(zip((p.name for p in op.parameters if p.returned), shapes, strict=True))
+
+
 def _recorded_calls(case):
     with np.load(DATA / (case["id"].split("/")[0] + ".npz")) as archive:
         arrays = {s["array"]: archive[s["array"]] for s in case["tensors"].values() if "array" in s}

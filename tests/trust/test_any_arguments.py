@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 import thnn
-from tests.trust.calls import FUNCTIONS, invoke, results, valid_calls
+from tests.trust.calls import FUNCTIONS, invoke, predicted_shapes, results, valid_calls
 from tests.trust.fuzzer import ERRORS, examples, recipes
 from tests.trust.mutations import MOST_ELEMENTS
 
@@ -27,6 +27,11 @@ def attempt(call, dtype, random):
         invoke(backend, call.function, [owners.get(id(v), v) for v in arguments.values()])
     except ERRORS as raised:
         error = raised
+
+    if error is None:
+        for name, shape in predicted_shapes(call).items():
+            result = owners.get(id(arguments[name]), arguments[name])
+            assert result is None or result.shape == shape, name
 
     # Memory may run out between two steps of a kernel. Any other error comes before all writing.
     may_write = error is None or isinstance(error, MemoryError)

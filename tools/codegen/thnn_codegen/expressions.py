@@ -10,7 +10,7 @@ from thnn_codegen.errors import Position, quote
 
 
 class Expression(NamedTuple):
-    """`kind` is "number", "name", "defined" or an operator over `operands`."""
+    """`kind` is "number", "name", "defined", "call" or an operator over `operands`."""
 
     kind: str
     text: str = ""
@@ -28,12 +28,12 @@ _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 1) for op in ops.split()}
 
 
-def parse_expression(text: str, position: Position) -> Expression:
+def parse_expression(text: str, position: Position, *, calls: bool = False) -> Expression:
     tokens: list[str] = []
     for match in _TOKEN.finditer(text):
         tokens.append(match[0])
         limits.EXPRESSION_TOKENS.check(len(tokens), position)
-    parser = _Parser(tokens[::-1], position)
+    parser = _Parser(tokens[::-1], position, calls)
     expression = parser.binary(1, 0)
     if parser.pending:
         raise MalformedError(f"unexpected {quote(parser.pending[-1])}")
@@ -46,10 +46,23 @@ def names_in(expression: Expression) -> list[str]:
     return [name for operand in expression.operands for name in names_in(operand)]
 
 
+def spell(expression: Expression, context: int = 0) -> str:
+    """The text of an expression, with the brackets that it needs at this level of precedence."""
+    kind, text, operands = expression
+    if kind == "call":
+        return f"{text}({', '.join(map(spell, operands))})"
+    if len(operands) < 2:
+        return kind + spell(operands[0], len(_LEVELS) + 1) if operands else text
+    level = _PRECEDENCE[kind]
+    spelled = f"{spell(operands[0], level)} {kind} {spell(operands[1], level + 1)}"
+    return f"({spelled})" if level < context else spelled
+
+
 class _Parser:
-    def __init__(self, pending: list[str], position: Position):
+    def __init__(self, pending: list[str], position: Position, calls: bool):
         self.pending = pending  # last token first
         self.position = position
+        self.calls = calls
 
     def take(self) -> str:
         if not self.pending:
@@ -90,6 +103,12 @@ class _Parser:
             digits = number[1]
             octal = digits.startswith("0") and digits.isdigit()
             return Expression("number", str(int(digits, 8 if octal else 0)))
-        if _NAME.fullmatch(token):
+        if not _NAME.fullmatch(token):
+            raise MalformedError(f"unexpected {quote(token)}")
+        if not (self.calls and self.accept("(")):
             return Expression("name", token)
-        raise MalformedError(f"unexpected {quote(token)}")
+        operands = [self.binary(1, depth + 1)]
+        while self.accept(","):
+            operands.append(self.binary(1, depth + 1))
+        self.close()
+        return Expression("call", token, tuple(operands))

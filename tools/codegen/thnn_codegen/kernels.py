@@ -14,6 +14,7 @@ from thnn_codegen.model import (
     Declaration,
     Document,
     Kernel,
+    Meaning,
     Return,
     Role,
     declarations_of,
@@ -30,6 +31,10 @@ class Instance:
     symbol: str
     arguments: tuple[Argument, ...]
     returns: Return
+
+    @property
+    def doc(self) -> str:
+        return summary(self.declaration)
 
     @property
     def passed(self) -> tuple[Argument, ...]:
@@ -114,6 +119,11 @@ _USES = {
     Role.MODIFIED: "modified",
     Role.UNKNOWN: "may be written",
 }
+_MEANINGS = {
+    Meaning.INPLACE: "asks for a call in place",
+    Meaning.TRAINING: "true in training",
+    Meaning.SCALE: "multiplies the gradients",
+}
 
 
 def uses(argument: Argument) -> list[str]:
@@ -121,6 +131,11 @@ def uses(argument: Argument) -> list[str]:
     words = [_USES[argument.role]] if argument.role in _USES else []
     if argument.modified_if:
         words = [f"modified if {argument.modified_if}"]
+    words += ["returned"] * argument.result + [_MEANINGS[m] for m in [argument.meaning] if m]
+    if argument.gradient_of:
+        words.append(f"gradient of {' and '.join(argument.gradient_of)}")
+    if argument.origin not in ("", argument.name):
+        words.append(f"equals {argument.origin}")
     if argument.saved:
         words.append("saved for backward" if argument.role.writes else "saved by forward")
     if argument.nullable:
@@ -128,6 +143,14 @@ def uses(argument: Argument) -> list[str]:
     if argument.shape is not None:
         words.append(f"shape [{', '.join(argument.shape)}]")
     return words
+
+
+def summary(declaration: Declaration) -> str:
+    """A kernel's comment, with what the marks above it say of its purpose."""
+    forward = declaration.kernel.backward_of if declaration.kernel else ""
+    return "\n".join(
+        filter(None, [forward and f"A backward kernel of {forward}.", declaration.doc])
+    )
 
 
 def describe(argument: Argument) -> str:

@@ -33,6 +33,7 @@ NAME_LENGTH = Limit(256, "characters in a name or a type")
 CONDITION_LENGTH = Limit(4_096, "characters in a condition and those around it")
 ARROW_LINE = Limit(1_024, "characters in a line of an arrow block (expressions filled in)")
 EXPRESSION_TOKENS = Limit(256, "tokens in a condition or a shape")
+FORMULAS = Limit(1_024, "formulas in a header")
 CONDITION_STEPS = Limit(1_000_000, "steps to evaluate the conditions of a file")
 YAML_ALIASES = Limit(256, "aliases in a block")
 YAML_BLOCK_NODES = Limit(

@@ -38,6 +38,19 @@ class Role(StrEnum):
     def writes(self) -> bool:
         return self not in (Role.READ, Role.STATE)
 
+    @property
+    def is_sized(self) -> bool:
+        """Whether the kernel gives the tensor its shape."""
+        return self in (Role.OUT, Role.BUFFER)
+
+
+class Meaning(StrEnum):
+    """What a number is for, where a caller such as a network's module supplies it by itself."""
+
+    INPLACE = "inplace"
+    TRAINING = "training"
+    SCALE = "scale"
+
 
 # Argument types that are not C types. The argument's `name` holds the text or the index.
 CONSTANT = "CONSTANT"
@@ -76,6 +89,10 @@ class Argument:
     saved: bool = False
     nullable: bool = False
     shape: tuple[str, ...] | None = None
+    result: bool = False  # a MODIFIED or ACCUMULATE tensor that `ops` returns
+    meaning: Meaning | None = None
+    gradient_of: tuple[str, ...] = ()  # tensors of the forward kernel
+    origin: str = ""  # the forward kernel's parameter or axis that this one is, or a constant
 
     output: bool = False
     positional_output: bool = False  # the result was spelled `allocate`
@@ -100,6 +117,11 @@ class Argument:
     @property
     def generic_type(self) -> str:
         return self.generic or self.type
+
+    @property
+    def is_incoming(self) -> bool:
+        """For a gradient: whether it is that of a result, which the caller supplies."""
+        return self.role is Role.READ or bool(self.modified_if)
 
     @property
     def is_literal(self) -> bool:
@@ -206,6 +228,8 @@ class Kernel:
     column: str
     family: str = ""
     elementwise: bool = False
+    backward_of: str = ""
+    formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,6 +280,8 @@ class Prototype:
     doc: str = ""
     family: str = ""
     elementwise: bool = False
+    backward_of: str = ""
+    formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
     guards: tuple[str, ...] = ()
     symbol: str = ""  # the name, where it is written out
     columns: frozenset[str] = frozenset()  # where its guards and its name let it exist

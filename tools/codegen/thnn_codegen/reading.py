@@ -8,6 +8,7 @@ from dataclasses import replace
 from thnn_codegen import limits
 from thnn_codegen.emitters.cwrap import emit_cwrap
 from thnn_codegen.errors import Diagnostics
+from thnn_codegen.implied_marks import add_implied_marks
 from thnn_codegen.model import Declaration, Document, Option, Passthrough
 from thnn_codegen.readers import source, yaml_nodes
 from thnn_codegen.readers.arrow_block import is_arrow, read_arrow_block
@@ -63,7 +64,7 @@ def parse_cwrap(
             root = yaml_nodes.compose(item, diagnostics)
             nodes += root.size
             limits.YAML_NODES.check(nodes, item.position)
-            declaration = read_yaml_block(root, item.position, diagnostics)
+            declaration = add_implied_marks(read_yaml_block(root, item.position, diagnostics))
         arguments += sum(1 + len(option.arguments) for option in declaration.options)
         limits.FILE_ARGUMENTS.check(arguments, item.position)
         options = tuple(_guarded(option, splitter.guards) for option in declaration.options)

@@ -71,7 +71,7 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
     return _Function(
         kernel=first.kernel.name,
         name=name,
-        doc="\n".join(filter(None, [first.declaration.doc, *(f"  {note}" for note in notes)])),
+        doc="\n".join(filter(None, [first.doc, *(f"  {note}" for note in notes)])),
         returns="th::api::Tensor"
         if type_table.tensor_column(returns.type)
         else _erased(returns.generic_type, returns.type, integers),

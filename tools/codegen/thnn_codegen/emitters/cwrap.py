@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from thnn_codegen import limits, type_table
 from thnn_codegen.errors import Diagnostics
+from thnn_codegen.kernels import uses
 from thnn_codegen.model import Argument, Prototype, Role
 from thnn_codegen.settings import Settings
 from thnn_codegen.type_table import Column
@@ -68,11 +69,10 @@ def _report_repeat(prototype: Prototype, first: Prototype, diagnostics: Diagnost
         return [of.name_macro, of.return_type, *(argument.type for argument in of.arguments)]
 
     def marks(of: Prototype) -> set[object]:
-        found: set[object] = {"elementwise"} if of.elementwise else set()
-        for index, a in enumerate(of.arguments):
-            if a.role.writes or a.nullable or a.saved or a.shape is not None:
-                found.add((index, a.role, a.modified_if, a.nullable, a.saved, a.shape))
-        return found
+        found: set[object] = {("backward", of.backward_of)} if of.backward_of else set()
+        for index, argument in enumerate(of.arguments):
+            found.update((index, word) for word in uses(argument))
+        return found | ({"elementwise"} if of.elementwise else set())
 
     where = f"on line {first.position.line}, which counts"
     if signature(prototype) == signature(first) and marks(prototype) <= marks(first):
@@ -104,6 +104,10 @@ def _scalar(text: str) -> str:
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 
 
+def _list(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(_scalar, texts))}]"
+
+
 def _block(prototype: Prototype, column: Column, settings: Settings) -> Iterator[str]:
     returns = type_table.concrete_type(prototype.return_type, column)
     file, line, offset = prototype.position
@@ -113,6 +117,7 @@ def _block(prototype: Prototype, column: Column, settings: Settings) -> Iterator
         "kernel": prototype.name,
         "column": column.name,
         "family": prototype.family,
+        "backward_of": prototype.backward_of,
         # The folder would make the text depend on where the header lies.
         "source": f"{os.path.basename(file)}:{line}:{offset}",
         "doc": prototype.doc,
@@ -123,6 +128,8 @@ def _block(prototype: Prototype, column: Column, settings: Settings) -> Iterator
     yield from (f"  {key}: {_scalar(value)}" for key, value in keys.items() if value)
     if prototype.elementwise:
         yield "  elementwise: true"
+    if prototype.formulas:
+        yield f"  formulas: {_list(prototype.formulas)}"
     yield "  arguments:" if prototype.arguments else "  arguments: []"
     for argument in prototype.arguments:
         yield from _argument(argument, column, settings)
@@ -139,12 +146,16 @@ def _argument(argument: Argument, column: Column, settings: Settings) -> Iterato
         "generic": argument.type if c_type != argument.type else "",
         "role": role if role is not Role.READ else "",
         "modified_if": argument.modified_if,
+        "meaning": argument.meaning,
+        "origin": argument.origin,
         "doc": argument.doc,
     }
     keys = [f"{key}: {_scalar(value)}" for key, value in texts.items() if value]
-    keys += [f"{key}: true" for key in ("nullable", "saved") if getattr(argument, key)]
+    keys += [f"{key}: true" for key in ("nullable", "saved", "result") if getattr(argument, key)]
     if argument.shape is not None:
-        keys.append(f"shape: [{', '.join(map(_scalar, argument.shape))}]")
+        keys.append(f"shape: {_list(argument.shape)}")
+    if argument.gradient_of:
+        keys.append(f"gradient_of: {_list(argument.gradient_of)}")
     declared = _scalar(f"{c_type} {argument.name}")
     yield f"    - arg: {declared}" if keys else f"    - {declared}"
     yield from (f"      {key}" for key in keys)

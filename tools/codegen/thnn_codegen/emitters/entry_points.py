@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from thnn_codegen import escaping, type_table
+from thnn_codegen import escaping, shapes, type_table
 from thnn_codegen.emitters import cpp, shape_marks
 from thnn_codegen.kernels import Instance, instances
 from thnn_codegen.model import Argument, Document, Role
@@ -37,7 +37,9 @@ class _Function:
     executor: str
     elementwise: bool
     slots: Sequence[str]
-    shape_statements: Sequence[str]
+    shapes: shape_marks.Function | None
+    shape_arguments: str
+    planned: int
     call: str
 
 
@@ -77,18 +79,23 @@ def _source(group: Sequence[Instance], settings: Settings) -> str:
             )
         prefix = settings.include_prefix.rstrip("/") + "/" if settings.include_prefix else ""
         includes += settings.template_headers or [f"{prefix}{instance.kernel.family}.h"]
+    functions = [_function(instance, settings) for instance in group]
     return render(
         "templates/entry_points.cc.j2",
         includes=dict.fromkeys(includes) if group else (),
-        functions=[_function(instance, settings) for instance in group],
         settings=settings,
+        functions=functions,
+        checks={f.shapes: f"shapes_of_{f.symbol}" for f in reversed(functions) if f.shapes},
     )
 
 
 def _function(instance: Instance, settings: Settings) -> _Function:
     arguments = instance.arguments
-    names = cpp.parameter_names(arguments, taken=("slots", "exec", *shape_marks.LOCALS))
+    names = cpp.parameter_names(arguments, taken=("slots", "exec", "planned"))
     spelling = {argument.name: name for argument, name in zip(arguments, names, strict=True)}
+    plan = shapes.plan(arguments, instance.kernel.formulas)
+    checks = shape_marks.function(plan, arguments)
+    integers = (f"th::marks::Size({spelling[name]})" for name in checks.integers)
     slots: list[str] = []
     passed = ["exec"]
     parameters = []
@@ -98,9 +105,7 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         if state:
             continue
         if column := type_table.tensor_column(argument.type):
-            handle = _ROLES[argument.role][1]
-            if handle == "Out" and argument.shape is not None:
-                handle = "Sized"
+            handle = "Sized" if plan.sizes(argument) else _ROLES[argument.role][1]
             passed.append(f"th::{handle}<{column.element.cpp}>(slots[{len(slots)}])")
             slots.append(_slot(argument, column, spelling))
         else:
@@ -116,7 +121,9 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         executor=settings.executor or _EXECUTORS[instance.column.backend][0],
         elementwise=instance.kernel.elementwise,
         slots=slots,
-        shape_statements=list(shape_marks.statements(arguments, spelling)),
+        shapes=checks if checks.statements else None,
+        shape_arguments=", ".join(["slots", "planned" if plan.outputs else "nullptr", *integers]),
+        planned=len(plan.outputs),
         call=f"THHalf{{th::Half({call}).bits}}" if returns == "half" else call,
     )
 

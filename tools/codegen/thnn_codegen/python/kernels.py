@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from thnn_codegen import escaping, type_table
-from thnn_codegen.model import Argument, Declaration, ReturnKind, Role, refuse_keys
-from thnn_codegen.python import conversions
+from thnn_codegen.kernels import summary, uses
+from thnn_codegen.model import Argument, Declaration, Meaning, ReturnKind, Role, refuse_keys
+from thnn_codegen.python import conversions, marks
 from thnn_codegen.python.conversions import Conversion
 from thnn_codegen.settings import Settings
 
@@ -72,6 +74,7 @@ class BoundKernel:
     column: type_table.Column
     symbol: str
     doc: str
+    marks: str
     parameters: tuple[Parameter, ...]
     result: Conversion
     auto_gpu: bool
@@ -88,10 +91,12 @@ class BoundKernel:
 def bind_all(declarations: Iterable[Declaration], settings: Settings) -> list[BoundKernel]:
     bound: dict[tuple[str, str], BoundKernel] = {}
     firsts: dict[str, BoundKernel] = {}
-    for declaration in declarations:
-        if declaration.kernel is None:
-            continue
-        kernel = _bind(declaration, settings)
+    declared = [(d, d.kernel) for d in declarations if d.kernel]
+    backward: dict[str, dict[str, None]] = defaultdict(dict)
+    for _, own in declared:
+        backward[own.backward_of][own.name] = None
+    for declaration, own in declared:
+        kernel = _bind(declaration, list(backward[own.name]), settings)
         if bound.setdefault((kernel.column.name, kernel.name), kernel) is not kernel:
             raise declaration.error("is declared twice")
         first = firsts.setdefault(kernel.name, kernel)
@@ -114,7 +119,7 @@ def _outline(kernel: BoundKernel) -> list[tuple[str, str]]:
     return [(parameter.name, parameter.supply) for parameter in kernel.parameters]
 
 
-def _bind(declaration: Declaration, settings: Settings) -> BoundKernel:
+def _bind(declaration: Declaration, backward: Sequence[str], settings: Settings) -> BoundKernel:
     assert declaration.kernel is not None
     refuse_keys(declaration, "the Python emitter, for a kernel,", _UNSUPPORTED_KEYS)
     option = declaration.options[0]
@@ -133,7 +138,8 @@ def _bind(declaration: Declaration, settings: Settings) -> BoundKernel:
         name=escaping.identifier(declaration.kernel.name, "python"),
         column=type_table.column_named(declaration.kernel.column, declaration.position),
         symbol=option.cname,
-        doc=_docstring(declaration.doc, names, option.arguments),
+        doc=_docstring(summary(declaration), names, option.arguments),
+        marks=marks.as_json(declaration.kernel, option.arguments, backward),
         parameters=tuple(
             _parameter(declaration, argument, name, settings)
             for argument, name in zip(option.arguments, names, strict=True)
@@ -169,7 +175,7 @@ def _parameter(
         generic=is_tensor and _follows_column(declaration, argument),
         condition=siblings.get(argument.modified_if, -1),
         supply=supply,
-        partner=siblings["input"] if supply == "kZeroResult" else -1,
+        partner=_owner(declaration, argument) if supply == "kZeroResult" else -1,
         returned=supply.endswith("Result") or (argument.saved and argument.role is Role.MODIFIED),
     )
 
@@ -189,7 +195,8 @@ def _supply(
         return "kHidden"
     if conversion.column is None:
         is_switch = conversion.tag == "kBool" and (
-            argument.name == "inplace" or any(a.modified_if == argument.name for a in arguments)
+            argument.meaning is Meaning.INPLACE
+            or any(a.modified_if == argument.name for a in arguments)
         )
         has_default = is_switch or optional or conversion is conversions.GENERATOR
         return "kDefault" if has_default else "kRequired"
@@ -197,29 +204,26 @@ def _supply(
         return "kNewResult"
     if argument.role is Role.BUFFER:
         return "kScratch"
-    # A few kernels fill only a part of their result, or read its size.
-    if argument.role in (Role.MODIFIED, Role.ACCUMULATE) and not argument.modified_if:
-        if argument.name == "gradInput" and any(map(_is_required_input, arguments)):
-            return "kZeroResult"
-        if argument.name == "output":
-            return "kOwnResult"
+    if argument.result:
+        return "kZeroResult" if _owner(declaration, argument) >= 0 else "kOwnResult"
     return "kDefault" if optional else "kRequired"
 
 
-def _is_required_input(argument: Argument) -> bool:
-    return (
-        argument.name == "input" and type_table.is_tensor(argument.type) and not argument.nullable
+def _owner(declaration: Declaration, gradient: Argument) -> int:
+    """The place of the required tensor whose gradient this is, or -1."""
+    owners = (
+        place
+        for place, argument in enumerate(declaration.options[0].arguments)
+        if (argument.origin or argument.name,) == gradient.gradient_of and not argument.nullable
     )
+    return next(owners, -1)
 
 
-def _docstring(summary: str, names: Sequence[str], arguments: Sequence[Argument]) -> str:
+def _docstring(purpose: str, names: Sequence[str], arguments: Sequence[Argument]) -> str:
     lines = []
     for name, argument in zip(names, arguments, strict=True):
-        notes = ["optional"] * argument.nullable + ["saved"] * argument.saved
-        if argument.role.writes and argument.role is not Role.UNKNOWN:
-            condition = f" if {argument.modified_if}" if argument.modified_if else ""
-            notes.insert(0, f"{argument.role}{condition}")
+        notes = uses(argument)
         if notes or argument.doc:
             label = f"{name} ({', '.join(notes)})" if notes else name
             lines.append(f"    {label}: {' '.join(argument.doc.split())}".removesuffix(": "))
-    return "\n\n".join(filter(None, [summary, "\n".join(["Args:", *lines]) if lines else ""]))
+    return "\n\n".join(filter(None, [purpose, "\n".join(["Args:", *lines]) if lines else ""]))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from thnn_codegen import limits
+from thnn_codegen import formulas, limits
 from thnn_codegen.errors import Diagnostics, Position
 from thnn_codegen.model import Argument
 from thnn_codegen.readers import marks
@@ -23,6 +23,7 @@ class Annotations:
         self._diagnostics = diagnostics
         self._scanner = Scanner()
         self.family: Mark | None = None
+        self.formulas: dict[str, formulas.Formula] = {}
         self._unused_families: dict[Position, Mark] = {}
         self._unread: dict[Position, Comment] = {}  # whose marks no prototype has looked at
         self._documented = 0  # characters, counted for each parameter that shares them
@@ -37,6 +38,11 @@ class Annotations:
         for comment in self._scanner.read(run):
             if any(mark.is_of_header and not mark.fault for mark in comment.marks):
                 for mark in self._marks(comment):
+                    if mark.word == "FORMULA":
+                        self.formulas.update(
+                            [formulas.define(mark.value, self.formulas, mark.position)]
+                        )
+                        continue
                     check_family(mark.value, mark.position)
                     self.family = self._unused_families[mark.position] = mark
                 continue

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from thnn_codegen import limits, type_table
+from thnn_codegen import formulas, gradients, limits, type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, naming
 from thnn_codegen.model import Argument, Prototype, Role
 from thnn_codegen.readers import c_declarators, marks, source
@@ -35,9 +35,13 @@ def parse_header(
     """Every exported prototype, in order, whichever types its guards allow."""
     reader = _HeaderReader(diagnostics or Diagnostics(), Guards(closed=True, defines=defines))
     statements = list(reader.statements(tokenize(source.clean(text, path), path)))
-    prototypes = tuple(filter(None, map(reader.prototype, statements)))
+    unlinked = list(filter(None, map(reader.prototype, statements)))
     reader.annotations.report_unused_marks()
-    return prototypes
+    prototypes = gradients.link(unlinked)
+    for prototype in prototypes:
+        with naming(prototype.name):
+            check_kernel_arguments(prototype.arguments, prototype.formulas)
+    return tuple(prototypes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +194,10 @@ class _HeaderReader:
             arguments, remarks, within = self.annotations.within(
                 parts, declared, export, tokens[opener], statement.end, name.text
             )
-            check_kernel_arguments(arguments)
+            forwards = {mark.value for mark in above + within if mark.word == "BACKWARD"}
+            if len(forwards) > 1:
+                raise CodegenError("it has two [BACKWARD] marks", export.position)
+            shaped = " ".join(axis for argument in arguments for axis in argument.shape or ())
             prototype = Prototype(
                 name=name.text,
                 position=export.position,
@@ -200,6 +207,8 @@ class _HeaderReader:
                 doc="\n".join(filter(None, [doc, *remarks])),
                 family=self.annotations.use_family(statement.family),
                 elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
+                backward_of="".join(forwards),
+                formulas=formulas.used_by(shaped, self.annotations.formulas),
                 guards=statement.conditions,
                 columns=statement.verdict.certain,
                 undecided=statement.unknown_macros

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from thnn_codegen import shapes, type_table
 from thnn_codegen.errors import CodegenError, Position, quote
-from thnn_codegen.model import Argument
+from thnn_codegen.model import Argument, Role
+
+_CHANGED = (Role.MODIFIED, Role.ACCUMULATE)
 
 
 def check_family(family: str, position: Position) -> str:
@@ -17,12 +19,15 @@ def check_family(family: str, position: Position) -> str:
     return family
 
 
-def check_kernel_arguments(arguments: Sequence[Argument]) -> None:
+def check_kernel_arguments(arguments: Sequence[Argument], formulas: Sequence[str]) -> None:
     by_name: dict[str, Argument] = {}
     for argument in arguments:
         if by_name.setdefault(argument.name, argument) is not argument:
             raise CodegenError(f"two parameters are named {argument.name}", argument.position)
     for argument in arguments:
+        if argument.result and (argument.modified_if or argument.role not in _CHANGED):
+            message = f"{argument.name} is a [RESULT], which needs [MODIFIED] or [ACCUMULATE]"
+            raise CodegenError(message, argument.position)
         if not argument.modified_if:
             continue
         flag = by_name.get(argument.modified_if)
@@ -33,7 +38,7 @@ def check_kernel_arguments(arguments: Sequence[Argument]) -> None:
                 "but no bool or integer parameter has that name"
             )
             raise CodegenError(message, argument.position)
-    shapes.plan(arguments)
+    shapes.plan(arguments, formulas)
 
 
 def check_repeated_names(arguments: Sequence[Argument]) -> None:

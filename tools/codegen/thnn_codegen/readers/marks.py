@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from thnn_codegen import type_table
+from thnn_codegen import formulas, shapes, type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, quote
-from thnn_codegen.model import Argument, Role
+from thnn_codegen.model import Argument, Meaning, Role
 
 
 class Place(StrEnum):
@@ -29,6 +29,10 @@ class Target(NamedTuple):
 _POINTER = Target("a pointer", lambda c_type: "*" in c_type)
 _WRITABLE = Target("a tensor that is not const", lambda t: "*" in t and not t.startswith("const "))
 _TENSOR = Target("a tensor", type_table.is_tensor)
+_ANY = Target("a parameter", lambda c_type: True)
+_NUMBER = Target("a number", lambda c_type: "*" not in c_type)
+_FLAG = Target("a bool or an integer", shapes.is_integer)
+_BOOL = Target("a bool", lambda c_type: type_table.without_const(c_type) == "bool")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,15 @@ RULES = {
     "OPTIONAL": Rule(Place.PARAMETER),
     "SAVED": Rule(Place.PARAMETER, target=_TENSOR),
     "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _TENSOR),
+    "RESULT": Rule(Place.PARAMETER, target=_TENSOR),
+    "GRADIENT": Rule(Place.PARAMETER, r"of (\w+(?:, ?\w+)*)", "of x", _TENSOR),
+    "EQUALS": Rule(Place.PARAMETER, r"(\w+)", "x", _ANY),
+    "INPLACE": Rule(Place.PARAMETER, target=_BOOL),
+    "TRAINING": Rule(Place.PARAMETER, target=_FLAG),
+    "SCALE": Rule(Place.PARAMETER, target=_NUMBER),
     "ELEMENTWISE": Rule(Place.FUNCTION),
+    "BACKWARD": Rule(Place.FUNCTION, r"of (\w+)", "of name"),
+    "FORMULA": Rule(Place.HEADER, r"(.+)", "name(n) = 2 * n"),
     "FAMILY": Rule(Place.HEADER, r"(.+)", "name"),
 }
 
@@ -111,16 +123,31 @@ def why_not_taken(arguments: Sequence[Argument], mark: Mark) -> str:
     return f"{types}, so [{mark.word}] applies to no parameter: it needs {mark.rule.target.what}"
 
 
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(formulas.split_commas(text)) if text else ()
+
+
 def apply_mark(argument: Argument, mark: Mark) -> Argument:
-    if mark.word == "OPTIONAL":
-        return replace(argument, nullable=True)
-    if mark.word == "SAVED":
-        return replace(argument, saved=True)
-    if mark.word == "SHAPE":
-        if argument.shape is not None:
-            raise CodegenError(f"{argument.name} has two [SHAPE] marks", mark.position)
-        axes = mark.value.split(",") if mark.value else []
-        return replace(argument, shape=tuple(axis.strip() for axis in axes))
+    match mark.word:
+        case "OPTIONAL":
+            return replace(argument, nullable=True)
+        case "SAVED":
+            return replace(argument, saved=True)
+        case "RESULT":
+            return replace(argument, result=True)
+        case "SHAPE" if argument.shape is None:
+            return replace(argument, shape=_listed(mark.value))
+        case "GRADIENT" if not argument.gradient_of:
+            return replace(argument, gradient_of=_listed(mark.value))
+        case "EQUALS" if not argument.origin:
+            return replace(argument, origin=mark.value)
+        case word if word in Meaning.__members__:
+            if argument.meaning:
+                message = f"{argument.name} is already marked [{argument.meaning.name}]"
+                raise CodegenError(message, mark.position)
+            return replace(argument, meaning=Meaning[word])
+        case word if word not in Role.__members__:
+            raise CodegenError(f"{argument.name} has two [{word}] marks", mark.position)
     role = Role[mark.word]
     if argument.role not in (Role.READ, role):
         message = f"{argument.name} cannot be both [{argument.role.name}] and [{mark.word}]"

@@ -205,7 +205,7 @@ def _as_kernel(declaration: Declaration, keys: Keys) -> Declaration:
     (option,) = declaration.options
     if option.returns.kind is not ReturnKind.TYPE or any(a.is_literal for a in option.arguments):
         raise declaration.error("a kernel's block holds only C types and names")
-    check_kernel_arguments(option.arguments)
+    check_kernel_arguments(option.arguments, keys.get("formulas", ()))
     column = type_table.COLUMNS[keys["column"]]
     if position := keys.get("source"):
         # Later errors point at the header, which is what the author edits.
@@ -221,7 +221,10 @@ def _as_kernel(declaration: Declaration, keys: Keys) -> Declaration:
         backend_type_pairs=((column.backend, column.element.name),),
         cpu_half=True,
     )
-    kernel = Kernel(
-        keys["kernel"], column.name, keys.get("family", ""), keys.get("elementwise", False)
-    )
+    marks = {
+        key: keys[key]
+        for key in ("family", "elementwise", "backward_of", "formulas")
+        if key in keys
+    }
+    kernel = Kernel(keys["kernel"], column.name, **marks)
     return replace(declaration, options=(option,), kernel=kernel)

@@ -9,7 +9,7 @@ from typing import Any
 
 from thnn_codegen import type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, nearest, quote
-from thnn_codegen.model import Broadcast, Role, Variant, WrapDim
+from thnn_codegen.model import Broadcast, Meaning, Role, Variant, WrapDim
 from thnn_codegen.readers.invariants import check_family
 from thnn_codegen.readers.yaml_nodes import Node
 
@@ -102,6 +102,10 @@ def _source(node: Node) -> Position:
     return Position(match[1], int(match[2]), int(match[3]))
 
 
+def _texts(node: Node) -> tuple[str, ...]:
+    return tuple(item.text() for item in node.items())
+
+
 def _flags(*keys: str) -> Readers:
     return dict.fromkeys(keys, Node.boolean)
 
@@ -109,7 +113,7 @@ def _flags(*keys: str) -> Readers:
 ARGUMENT_KEYS: Readers = {
     **dict.fromkeys(("arg", "type", "name"), _as_is),
     **_flags("output", "allocate", "kwarg_only", "long_args", "resize_scalar", "cpu_zero"),
-    **_flags("nullable", "optional", "ignore_check", "saved"),
+    **_flags("nullable", "optional", "ignore_check", "saved", "result"),
     **dict.fromkeys(("default", "python_default_init", "if_true", "if_false"), Node.code),
     "broadcast": _broadcast,
     "wrap_dim": _wrap_dim,
@@ -119,7 +123,10 @@ ARGUMENT_KEYS: Readers = {
     "generic": _c_type,
     "role": lambda node: _one_of(Role, "role", node),
     "modified_if": Node.identifier,
-    "shape": lambda node: tuple(axis.text() for axis in node.items()),
+    "shape": _texts,
+    "meaning": lambda node: _one_of(Meaning, "meaning", node),
+    "gradient_of": lambda node: tuple(item.identifier() for item in node.items()),
+    "origin": Node.text,
 }
 
 
@@ -180,6 +187,8 @@ BLOCK_KEYS: Readers = {
     "column": lambda node: type_table.column_named(node.text(), node.position).name,
     "family": lambda node: check_family(node.text(), node.position),
     "elementwise": Node.boolean,
+    "backward_of": Node.identifier,
+    "formulas": _texts,
     "generic_return": _c_type,
     "source": _source,
 }
