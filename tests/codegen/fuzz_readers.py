@@ -12,10 +12,12 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["thnn_codegen"]):
-    from thnn_codegen import dump, overloads, python
-    from thnn_codegen.emitters import cpp_api, entry_points, lua, reference
+    from thnn_codegen import dump
+    from thnn_codegen.conventions import overloads
+    from thnn_codegen.emitters import cpp, lua, python, reference
+    from thnn_codegen.emitters.c import entry_points
     from thnn_codegen.errors import CodegenError, Diagnostics
-    from thnn_codegen.reading import read_text
+    from thnn_codegen.readers.documents import read_text
     from thnn_codegen.settings import Settings
 
 # Each gives the file's name, and the text that steers the input to its reader.
@@ -27,7 +29,7 @@ FRAMES = {
 SETTINGS = Settings(columns=("Long", "CudaHalf"), template_headers=("kernels.h",))
 EMITTERS = (
     entry_points.emit_c_header,
-    cpp_api.emit_source,
+    cpp.emit_source,
     lua.emit_module,
     reference.emit_reference,
     python.emit_extension,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from thnn_codegen.errors import CodegenError, Diagnostics
-from thnn_codegen.reading import read_text
+from thnn_codegen.readers.documents import read_text
 
 
 def block(text):

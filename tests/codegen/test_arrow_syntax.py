@@ -1,9 +1,9 @@
 import pytest
 from support import block, declarations, option, refused, warnings
 
+from thnn_codegen.conventions.overloads import exposed
 from thnn_codegen.dump import describe
 from thnn_codegen.model import Callee, Return, ReturnKind
-from thnn_codegen.overloads import exposed
 
 
 def forms(text):

@@ -3,9 +3,9 @@
 import pytest
 from support import block
 
-from thnn_codegen.python import emit_extension
-from thnn_codegen.python.library import bind_library
-from thnn_codegen.reading import read_text
+from thnn_codegen.emitters.python import emit_extension
+from thnn_codegen.emitters.python.library import bind_library
+from thnn_codegen.readers.documents import read_text
 from thnn_codegen.settings import Settings
 
 TWICE = block("name: twice\nreturn: double\narguments: [double x]")

@@ -11,10 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import block, declarations, refused
 
-from thnn_codegen import limits, overloads, preprocess
-from thnn_codegen.emitters import cpp_api, entry_points, lua, reference
+from thnn_codegen import limits
+from thnn_codegen.aten import passes
+from thnn_codegen.conventions import overloads
+from thnn_codegen.emitters import cpp, lua, reference
+from thnn_codegen.emitters.c import entry_points
 from thnn_codegen.errors import CodegenError
-from thnn_codegen.reading import read_file, read_text
+from thnn_codegen.readers.documents import read_file, read_text
 from thnn_codegen.settings import Settings
 
 SAMPLE = (Path(__file__).parent / "sample/SAMPLE.h").read_text()
@@ -107,13 +110,13 @@ def test_the_limits_are_documented():
 
 def run_everything(text, path):
     documents = [read_text(text, path)]
-    preprocess.preprocess(documents[0].declarations)
+    passes.preprocess(documents[0].declarations)
     overloads.exposed(documents[0].declarations)
     options = Settings(template_headers=("kernels.h",))
     entry_points.emit_entry_points(documents, {None: "x.cc"}, options)
     for emit in (
         entry_points.emit_c_header,
-        cpp_api.emit_source,
+        cpp.emit_source,
         lua.emit_module,
         reference.emit_reference,
     ):

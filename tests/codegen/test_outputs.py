@@ -18,8 +18,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import block, declarations
 
-from thnn_codegen import escaping
 from thnn_codegen.cli import main
+from thnn_codegen.emitters import escaping
 
 HERE = Path(__file__).absolute().parent
 GOLDEN = {

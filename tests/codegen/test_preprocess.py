@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from support import block, declarations
 
+from thnn_codegen.conventions.overloads import exposed
 from thnn_codegen.dump import describe, expanded
 from thnn_codegen.errors import Diagnostics
-from thnn_codegen.overloads import exposed
 from thnn_codegen.preprocess import preprocess
 
 CASES = json.loads((Path(__file__).parent / "data/preprocess_cases.json").read_text())["cases"]

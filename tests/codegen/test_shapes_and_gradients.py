@@ -3,10 +3,9 @@
 import pytest
 
 from tests.codegen.support import declarations, refused
-from thnn_codegen import shapes
 from thnn_codegen.errors import Diagnostics
-from thnn_codegen.expressions import spell
-from thnn_codegen.model import Meaning
+from thnn_codegen.model import Meaning, shapes
+from thnn_codegen.model.expressions import spell
 from thnn_codegen.readers.header import parse_header
 
 SLIDE = "// [FORMULA slide(n, k, d) = (n - k) / d + 1 where n >= k, d > 0]\n\n"

@@ -2,7 +2,7 @@ import pytest
 from support import block, declarations, option, refused, warnings
 
 from thnn_codegen.model import Broadcast, Passthrough, ReturnKind, Variant, WrapDim, refuse_keys
-from thnn_codegen.reading import read_file, read_text
+from thnn_codegen.readers.documents import read_file, read_text
 
 
 def argument(keys):

@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
+from thnn_codegen.emitters.python import emit_extension, emit_stub
 from thnn_codegen.errors import CodegenError
-from thnn_codegen.python import emit_extension, emit_stub
-from thnn_codegen.reading import read_text
+from thnn_codegen.readers.documents import read_text
 from thnn_codegen.settings import Settings
 
 HEADER = """

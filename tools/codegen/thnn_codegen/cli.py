@@ -11,8 +11,8 @@ import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from thnn_codegen import type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, nearest
+from thnn_codegen.model import type_table
 from thnn_codegen.outputs import write_all, write_stdout
 from thnn_codegen.settings import PLUGINS, Settings
 

@@ -7,12 +7,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from thnn_codegen import overloads, reading
+from thnn_codegen.aten.passes import preprocess
+from thnn_codegen.conventions import overloads
+from thnn_codegen.conventions.overloads import Origin, Overload
 from thnn_codegen.errors import Diagnostics, Position
 from thnn_codegen.model import Declaration, Option, Return, ReturnKind, Syntax, Variant
-from thnn_codegen.overloads import Origin, Overload
-from thnn_codegen.preprocess import preprocess
 from thnn_codegen.readers import source
+from thnn_codegen.readers.documents import is_header, read_text
 from thnn_codegen.readers.header import parse_header
 from thnn_codegen.settings import Settings
 
@@ -20,10 +21,10 @@ from thnn_codegen.settings import Settings
 def dump(path: str, stage: str, settings: Settings, diagnostics: Diagnostics) -> str:
     text = source.load(path)
     entries: list[Any]
-    if stage == "parsed" and reading.is_header(path):
+    if stage == "parsed" and is_header(path):
         entries = [_plain(p) for p in parse_header(text, path, diagnostics, settings.defines)]
     else:
-        declarations = reading.read_text(text, path, settings, diagnostics).declarations
+        declarations = read_text(text, path, settings, diagnostics).declarations
         if stage == "parsed":
             entries = [_plain(declaration) for declaration in declarations]
         elif stage == "expanded":

@@ -6,21 +6,21 @@ import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from thnn_codegen import reading
 from thnn_codegen.errors import CodegenError, Diagnostics, Position
 from thnn_codegen.model import Declaration, Document, declarations_of
 from thnn_codegen.readers import source
+from thnn_codegen.readers.documents import header_to_cwrap, is_header, parse_cwrap
 from thnn_codegen.settings import Settings
 
 # Each is `function(documents, settings) -> str`, imported on demand to keep start-up short.
 EMITTERS = {
-    "c_header": ("emitters.entry_points", "emit_c_header"),
+    "c_header": ("c.entry_points", "emit_c_header"),
     "python_source": ("python", "emit_extension"),
     "python_stub": ("python", "emit_stub"),
-    "cpp_header": ("emitters.cpp_api", "emit_header"),
-    "cpp_source": ("emitters.cpp_api", "emit_source"),
-    "lua_module": ("emitters.lua", "emit_module"),
-    "reference": ("emitters.reference", "emit_reference"),
+    "cpp_header": ("cpp", "emit_header"),
+    "cpp_source": ("cpp", "emit_source"),
+    "lua_module": ("lua", "emit_module"),
+    "reference": ("reference", "emit_reference"),
 }
 
 
@@ -39,16 +39,14 @@ def generate(
     files = {}
     texts = [_cwrap_text(path, settings, diagnostics) for path in inputs]
     if "cwrap_out" in outputs:
-        written = [
-            text for path, text in zip(inputs, texts, strict=True) if reading.is_header(path)
-        ]
+        written = [text for path, text in zip(inputs, texts, strict=True) if is_header(path)]
         if not written:
             raise CodegenError("--cwrap-out needs a header among the inputs")
         files[outputs["cwrap_out"]] = "\n".join(written)
         if len(outputs) == 1 and not entry_points and len(inputs) == 1:
             return files
     documents = [
-        _select_columns(reading.parse_cwrap(text, path, diagnostics), settings)
+        _select_columns(parse_cwrap(text, path, diagnostics), settings)
         for path, text in zip(inputs, texts, strict=True)
     ]
     _check_unique(documents)
@@ -56,24 +54,24 @@ def generate(
     if for_kernels and not any(d.kernel for d in declarations_of(documents)):
         raise CodegenError("this output needs kernels: give a header, or its .cwrap text")
     if entry_points:
-        from thnn_codegen.emitters.entry_points import emit_entry_points
+        from thnn_codegen.emitters.c.entry_points import emit_entry_points
 
         files |= emit_entry_points(documents, entry_points, settings)
     if outputs.keys() & {"cpp_header", "cpp_source"}:
-        from thnn_codegen.kernels import report_disagreements
+        from thnn_codegen.conventions.kernels import report_disagreements
 
         report_disagreements(documents, diagnostics)
     for output, (module, function) in EMITTERS.items():
         if output in outputs:
-            emit = getattr(importlib.import_module(f"thnn_codegen.{module}"), function)
+            emit = getattr(importlib.import_module(f"thnn_codegen.emitters.{module}"), function)
             files[outputs[output]] = emit(documents, settings)
     return files
 
 
 def _cwrap_text(path: str, settings: Settings, diagnostics: Diagnostics) -> str:
     text = source.load(path)
-    if reading.is_header(path):
-        text = reading.header_to_cwrap(text, path, settings, diagnostics)
+    if is_header(path):
+        text = header_to_cwrap(text, path, settings, diagnostics)
         if "\n[[\n" not in text:
             message = "no declarations for these columns; one reads TH_API void MY_(name)(...);"
             raise CodegenError(message, Position(path))

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from thnn_codegen import formulas, limits
+from thnn_codegen import limits
 from thnn_codegen.errors import Diagnostics, Position
-from thnn_codegen.model import Argument
+from thnn_codegen.model import Argument, formulas
 from thnn_codegen.readers import marks
 from thnn_codegen.readers.c_tokens import Token
 from thnn_codegen.readers.comments import Comment, Scanner

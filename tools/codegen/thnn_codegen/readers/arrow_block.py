@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from thnn_codegen import limits, type_table
+from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, nearest, quote
 from thnn_codegen.model import (
     CONSTANT,
@@ -19,6 +19,7 @@ from thnn_codegen.model import (
     ReturnKind,
     Syntax,
     Variant,
+    type_table,
 )
 from thnn_codegen.readers.blocks import Block
 from thnn_codegen.readers.invariants import check_repeated_names

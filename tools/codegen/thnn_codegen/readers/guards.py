@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Position
-from thnn_codegen.expressions import Expression, MalformedError, parse_expression
-from thnn_codegen.type_table import COLUMNS
+from thnn_codegen.model.expressions import Expression, MalformedError, parse_expression
+from thnn_codegen.model.type_table import COLUMNS
 
 ALL_COLUMNS = frozenset(COLUMNS)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from thnn_codegen import formulas, gradients, limits, type_table
+from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Diagnostics, naming
-from thnn_codegen.model import Argument, Prototype, Role
-from thnn_codegen.readers import c_declarators, marks, source
+from thnn_codegen.model import Argument, Prototype, Role, formulas, type_table
+from thnn_codegen.readers import c_declarators, gradients, marks, source
 from thnn_codegen.readers.annotations import Annotations
 from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize
 from thnn_codegen.readers.guards import Guards, Verdict

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from thnn_codegen import shapes, type_table
 from thnn_codegen.errors import CodegenError, Position, quote
-from thnn_codegen.model import Argument, Role
+from thnn_codegen.model import Argument, Role, shapes, type_table
 
 _CHANGED = (Role.MODIFIED, Role.ACCUMULATE)
 

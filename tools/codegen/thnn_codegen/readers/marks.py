@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from thnn_codegen import formulas, shapes, type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, quote
-from thnn_codegen.model import Argument, Meaning, Role
+from thnn_codegen.model import Argument, Meaning, Role, formulas, shapes, type_table
 
 
 class Place(StrEnum):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from thnn_codegen import limits, type_table
+from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, quote
 from thnn_codegen.model import (
     CONSTANT,
@@ -21,6 +21,7 @@ from thnn_codegen.model import (
     ReturnKind,
     Syntax,
     Variant,
+    type_table,
 )
 from thnn_codegen.readers import yaml_keys
 from thnn_codegen.readers.invariants import check_kernel_arguments, check_repeated_names

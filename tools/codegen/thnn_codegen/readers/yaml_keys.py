@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from thnn_codegen import type_table
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, nearest, quote
-from thnn_codegen.model import Broadcast, Meaning, Role, Variant, WrapDim
+from thnn_codegen.model import Broadcast, Meaning, Role, Variant, WrapDim, type_table
 from thnn_codegen.readers.invariants import check_family
 from thnn_codegen.readers.yaml_nodes import Node
 

@@ -1,0 +1,1 @@
+"""How callers see a declaration, whatever their language."""

@@ -1,0 +1,60 @@
+"""Emits a Python extension and its stub. The work of a call is left to python/runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from thnn_codegen.emitters.python import descriptors, stubs
+from thnn_codegen.emitters.python.columns import column_source
+from thnn_codegen.emitters.python.library import bind_library
+from thnn_codegen.emitters.python.pool import Pool
+from thnn_codegen.emitters.python.signatures import Presentation
+from thnn_codegen.emitters.templating import render
+from thnn_codegen.errors import CodegenError, quote
+from thnn_codegen.model import Document, declarations_of
+from thnn_codegen.model.type_table import COLUMNS
+from thnn_codegen.settings import Settings
+
+# `--python-option stub=ops` describes a module that re-exports the extension's `ops`.
+_STUBS = ("module", "ops")
+
+
+def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
+    _check_settings(settings)
+    library = bind_library(documents, settings)
+    return render(
+        "python/templates/extension.cc.j2",
+        settings=settings,
+        short_name=settings.module.rpartition(".")[2],
+        standalone="StandaloneExtension" in settings.plugins,
+        kernels=descriptors.bind_all(declarations_of(documents), settings),
+        library=library,
+        functions=[(f, Presentation(f)) for f in library.functions] if library else [],
+        sources=[column_source(library, column) for column in library.columns] if library else [],
+        every_column=list(COLUMNS.values()),
+        pool=Pool,
+    )
+
+
+def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
+    _check_settings(settings)
+    bound = descriptors.bind_all(declarations_of(documents), settings)
+    library = bind_library(documents, settings)
+    written = [(f.method, Presentation(f).stub) for f in library.functions] if library else []
+    return render(
+        "python/templates/stub.pyi.j2",
+        kind=settings.python_options.get("stub", "module"),
+        functions=[stubs.column_stub(kernel) for kernel in bound]
+        + [stub for is_method, stub in written if not is_method],
+        methods=[stub for is_method, stub in written if is_method],
+        ops=[stubs.op_stub(kernel) for kernel in descriptors.first_columns(bound)],
+    )
+
+
+def _check_settings(settings: Settings) -> None:
+    if not all(part.isidentifier() and part.isascii() for part in settings.module.split(".")):
+        raise CodegenError(f"{quote(settings.module)} cannot be the name of an extension module")
+    for key, value in settings.python_options.items():
+        if key != "stub" or value not in _STUBS:
+            known = " and ".join(f"stub={kind}" for kind in _STUBS)
+            raise CodegenError(f"unknown Python option {quote(f'{key}={value}')}; known: {known}")

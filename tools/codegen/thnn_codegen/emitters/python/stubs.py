@@ -1,0 +1,61 @@
+"""Python signatures of kernels, for the stub."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from thnn_codegen.emitters.python.descriptors import BoundKernel, Parameter
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    parameters: tuple[str, ...]
+    result: str
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionStub:
+    name: str
+    doc: str
+    signatures: tuple[Signature, ...]  # overloads, if several
+
+
+def column_stub(kernel: BoundKernel) -> FunctionStub:
+    parameters = tuple(_annotated(p, p.conversion.annotation) for p in kernel.parameters)
+    signature = Signature(parameters, kernel.result.result)
+    return FunctionStub(kernel.column.name + kernel.name, kernel.doc, (signature,))
+
+
+def op_stub(kernel: BoundKernel) -> FunctionStub:
+    positional = [p for p in kernel.parameters if p.positional]
+    keywords = [p for p in kernel.parameters if not p.positional and p.supply != "kHidden"]
+    leader = next((p for p in positional if p.generic and not p.optional), None)
+
+    def spell(parameter: Parameter, with_default: bool) -> str:
+        is_typed = leader and (parameter is leader or parameter.returned)
+        annotation = "_Array" if is_typed else parameter.conversion.annotation
+        if parameter.supply in ("kNewResult", "kZeroResult", "kScratch"):
+            return f"{parameter.name}: {annotation} | None = None"
+        if parameter.supply != "kDefault" or not with_default:
+            return _annotated(parameter, annotation)
+        default = "False" if parameter.conversion.tag == "kBool" else "None"
+        return f"{_annotated(parameter, annotation)} = {default}"
+
+    results = [kernel.result.result] if kernel.result.tag != "kVoid" else []
+    results += ["_Array" if leader else "_t.Any" for p in kernel.parameters if p.returned]
+    result = f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+
+    # Python allows no default ahead of a required parameter, so each such default gets an overload
+    # in which the rest are keywords.
+    required = max((i for i, p in enumerate(positional) if p.supply == "kRequired"), default=-1)
+    splits = [i for i, p in enumerate(positional[: required + 1]) if p.supply == "kDefault"]
+    signatures = []
+    for split in [len(positional), *splits]:
+        head = [spell(p, i > required) for i, p in enumerate(positional[:split])]
+        tail = [spell(p, True) for p in positional[split:] + keywords]
+        signatures.append(Signature(tuple(head + ["*"] * bool(tail) + tail), result))
+    return FunctionStub(kernel.name, kernel.doc, tuple(signatures))
+
+
+def _annotated(parameter: Parameter, annotation: str) -> str:
+    return f"{parameter.name}: {annotation}{' | None' if parameter.optional else ''}"
