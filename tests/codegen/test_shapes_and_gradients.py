@@ -1,8 +1,8 @@
 """What shape marks, formulas and gradient marks mean, and what is refused."""
 
 import pytest
+from support import declarations, refused
 
-from tests.codegen.support import declarations, refused
 from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import Meaning, shapes
 from thnn_codegen.model.expressions import spell
@@ -171,12 +171,3 @@ def test_a_bad_link_is_refused():
         parse(kernel(above=f"{POOL}\n// [BACKWARD of pol]\n"))
     with refused("f is a backward kernel itself"):
         parse(kernel(above="// [BACKWARD of f]\n"))
-
-
-def test_three_names_imply_marks():
-    text = """TH_API void A_(f)(THTensor *input, bool inplace,
-        THTensor *gradInput, THTensor *output, THTensor *weight);  // [ACCUMULATE]"""
-    _, inplace, gradient, output, weight = declarations(text, "x.h")[0].options[0].arguments
-    assert inplace.meaning is Meaning.INPLACE
-    assert (gradient.result, gradient.gradient_of) == (True, ("input",))
-    assert (output.result, weight.result) == (True, False)

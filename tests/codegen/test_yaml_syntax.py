@@ -1,7 +1,8 @@
 import pytest
 from support import block, declarations, option, refused, warnings
 
-from thnn_codegen.model import Broadcast, Passthrough, ReturnKind, Variant, WrapDim, refuse_keys
+from thnn_codegen.aten.keys import Broadcast, WrapDim
+from thnn_codegen.model import CORE_KEYS, Passthrough, ReturnKind, Variant, refuse_other_keys
 from thnn_codegen.readers.documents import read_file, read_text
 
 
@@ -243,8 +244,8 @@ def test_a_directive_in_a_comment_is_no_guard():
     assert declaration.guards == ()
 
 
-def test_an_emitter_can_refuse_a_key():
+def test_an_emitter_refuses_every_key_that_it_does_not_name():
     (declaration,) = declarations(block("name: f\narguments:\n  - {arg: long n, default: 1}"))
-    refuse_keys(declaration, "this emitter", ["before_call"])
+    refuse_other_keys(declaration, "this emitter", CORE_KEYS | {"default"})
     with refused("x.cwrap:4:7: error: f: this emitter cannot honour the key 'default'"):
-        refuse_keys(declaration, "this emitter", ["default"])
+        refuse_other_keys(declaration, "this emitter", CORE_KEYS)

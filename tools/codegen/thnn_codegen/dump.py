@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from thnn_codegen.aten.keys import AtenDeclaration, AtenOption, with_keys
 from thnn_codegen.aten.passes import preprocess
 from thnn_codegen.conventions import overloads
 from thnn_codegen.conventions.overloads import Origin, Overload
 from thnn_codegen.errors import Diagnostics, Position
-from thnn_codegen.model import Declaration, Option, Return, ReturnKind, Syntax, Variant
+from thnn_codegen.model import Return, ReturnKind, Syntax, Variant
 from thnn_codegen.readers import source
 from thnn_codegen.readers.documents import is_header, read_text
 from thnn_codegen.readers.header import parse_header
@@ -24,7 +25,7 @@ def dump(path: str, stage: str, settings: Settings, diagnostics: Diagnostics) ->
     if stage == "parsed" and is_header(path):
         entries = [_plain(p) for p in parse_header(text, path, diagnostics, settings.defines)]
     else:
-        declarations = read_text(text, path, settings, diagnostics).declarations
+        declarations = with_keys(read_text(text, path, settings, diagnostics).declarations)
         if stage == "parsed":
             entries = [_plain(declaration) for declaration in declarations]
         elif stage == "expanded":
@@ -71,7 +72,7 @@ def _return(returns: Return) -> dict[str, Any]:
     return {"kind": "type", "type": returns.type}
 
 
-def expanded(declarations: tuple[Declaration, ...], diagnostics: Diagnostics) -> list[Any]:
+def expanded(declarations: Sequence[AtenDeclaration], diagnostics: Diagnostics) -> list[Any]:
     """YAML blocks after preprocessing; arrow blocks with an option for each of their forms."""
     overloads.check_expansion(d for d in declarations if d.syntax is Syntax.ARROW)
     entries = []
@@ -85,7 +86,7 @@ def expanded(declarations: tuple[Declaration, ...], diagnostics: Diagnostics) ->
     return entries
 
 
-def _forms(declaration: Declaration) -> Iterator[Option]:
+def _forms(declaration: AtenDeclaration) -> Iterator[AtenOption]:
     for variant in Variant:
         for overload in overloads.overloads_of(declaration, variant):
             arguments = tuple(
@@ -104,7 +105,7 @@ def _forms(declaration: Declaration) -> Iterator[Option]:
             )
 
 
-def _expanded(option: Option) -> dict[str, Any]:
+def _expanded(option: AtenOption) -> dict[str, Any]:
     return {
         "api_name": option.api_name,
         "cname": option.cname,

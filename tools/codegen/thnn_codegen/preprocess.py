@@ -1,3 +1,3 @@
-"""The public name of ATen's passes."""
+"""The documented name of ATen's passes."""
 
 from thnn_codegen.aten.passes import *  # noqa: F403

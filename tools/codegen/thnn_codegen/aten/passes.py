@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption, with_keys
 from thnn_codegen.errors import Diagnostics
-from thnn_codegen.model import CONSTANT, Argument, Declaration, Option, Variant
+from thnn_codegen.model import CONSTANT, Declaration, Variant
 from thnn_codegen.model.type_table import TYPE_GROUPS
 
-Options = Sequence[Option]
+Options = Sequence[AtenOption]
 Pair = tuple[str, str]
 
 SPARSE_TENSOR = "THSTensor*"
@@ -31,9 +32,9 @@ def shape_of(c_type: str) -> str:
 
 def preprocess(
     declarations: Iterable[Declaration], diagnostics: Diagnostics | None = None
-) -> list[Declaration]:
+) -> list[AtenDeclaration]:
     expanded = []
-    for declaration in declarations:
+    for declaration in with_keys(declarations):
         options: Options = exclude(declaration.options)
         options = remove_duplicates(options, diagnostics or Diagnostics(), declaration.name)
         options = mark_sparse_twins(mark_zero_dim_twins(sort_by_argument_count(options)))
@@ -48,11 +49,11 @@ def exclude(options: Options) -> Options:
     return [o for o in options if not o.only_register and o.python_name != "ndimension"]
 
 
-def _checked(option: Option) -> list[Argument]:
+def _checked(option: AtenOption) -> list[AtenArgument]:
     return [argument for argument in option.arguments if not argument.ignore_check]
 
 
-def _key(option: Option, *, count_self: bool) -> tuple[str, ...]:
+def _key(option: AtenOption, *, count_self: bool) -> tuple[str, ...]:
     shapes = []
     for argument in _checked(option):
         if argument.type == CONSTANT:
@@ -65,8 +66,8 @@ def _key(option: Option, *, count_self: bool) -> tuple[str, ...]:
 
 def remove_duplicates(options: Options, diagnostics: Diagnostics, name: str) -> Options:
     """An option that only its `self` tells apart survives as a function, not as a method."""
-    kept: list[Option] = []
-    as_methods: dict[tuple[str, ...], Option] = {}
+    kept: list[AtenOption] = []
+    as_methods: dict[tuple[str, ...], AtenOption] = {}
     as_functions: set[tuple[str, ...]] = set()
     for option in options:
         first = as_methods.setdefault(_key(option, count_self=False), option)
@@ -87,7 +88,7 @@ def sort_by_argument_count(options: Options) -> Options:
     return sorted(options, key=lambda option: -len(_checked(option)))
 
 
-def _twins(options: Options, seeks: Callable[[Option, Argument], bool]) -> dict[int, str]:
+def _twins(options: Options, seeks: Callable[[AtenOption, AtenArgument], bool]) -> dict[int, str]:
     """For each option with a tensor where another has a sought argument: its name there."""
     signatures = [tuple(shape_of(a.type) for a in _checked(option)) for option in options]
     index_of = {signature: index for index, signature in enumerate(signatures)}
@@ -102,11 +103,11 @@ def _twins(options: Options, seeks: Callable[[Option, Argument], bool]) -> dict[
     return names
 
 
-def has_scalar_twin(_: Option, argument: Argument) -> bool:
+def has_scalar_twin(_: AtenOption, argument: AtenArgument) -> bool:
     return argument.type == "real"
 
 
-def has_dense_twin(option: Option, argument: Argument) -> bool:
+def has_dense_twin(option: AtenOption, argument: AtenArgument) -> bool:
     return option.aten_dense_sparse and argument.type == SPARSE_TENSOR
 
 
@@ -120,7 +121,7 @@ def mark_sparse_twins(options: Options) -> Options:
     return [replace(o, when_sparse_dispatch=names.get(i)) for i, o in enumerate(options)]
 
 
-def pairs_of(option: Option, *, additive: bool = False) -> tuple[Pair, ...]:
+def pairs_of(option: AtenOption, *, additive: bool = False) -> tuple[Pair, ...]:
     """The backends and element types for which an option exists.
 
     Listed pairs replace `backends` and `types`, or add to them if `additive`.
@@ -146,7 +147,7 @@ def pairs_of(option: Option, *, additive: bool = False) -> tuple[Pair, ...]:
     return tuple(sorted(pair for pair in pairs if opted_in.get(pair, True)))
 
 
-def mark_nullable(option: Option) -> Option:
+def mark_nullable(option: AtenOption) -> AtenOption:
     arguments = (
         replace(argument, is_nullable=True)
         if argument.type in ("THTensor*", "THIntegerTensor*")

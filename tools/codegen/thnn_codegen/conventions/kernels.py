@@ -6,18 +6,25 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from thnn_codegen.emitters.c.declarators import check_plain_call
+from thnn_codegen.conventions.ops import with_implied_marks
 from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import (
+    CORE_KEYS,
     Argument,
     Declaration,
     Document,
     Kernel,
-    Meaning,
     Return,
     Role,
     declarations_of,
+    refuse_other_keys,
     type_table,
+)
+from thnn_codegen.model.wording import uses
+
+# A kernel is its C call and its marks. The rest only says again what a kernel is, and where.
+_HONOURED = CORE_KEYS.union(
+    ("doc", "mode", "backend", "backend_type_pairs", "cpu_half", "guarded_columns", "undecided")
 )
 
 
@@ -34,7 +41,9 @@ class Instance:
 
     @property
     def doc(self) -> str:
-        return summary(self.declaration)
+        """Its comment, with what the marks above it say of its purpose."""
+        purpose = self.kernel.backward_of and f"A backward kernel of {self.kernel.backward_of}."
+        return "\n".join(filter(None, [purpose, self.declaration.doc]))
 
     @property
     def passed(self) -> tuple[Argument, ...]:
@@ -42,15 +51,26 @@ class Instance:
         return tuple(argument for argument in self.arguments if argument.role is not Role.STATE)
 
 
+def instance_of(declaration: Declaration, kernel: Kernel, emitter: str) -> Instance:
+    refuse_other_keys(declaration, emitter, _HONOURED)
+    (option,) = declaration.options
+    arguments = option.arguments
+    if not kernel.backward_of:
+        arguments = tuple(with_implied_marks(argument, arguments) for argument in arguments)
+    column = type_table.COLUMNS[kernel.column]
+    return Instance(declaration, kernel, column, option.cname, arguments, option.returns)
+
+
 def instances(documents: Sequence[Document], emitter: str) -> Iterator[Instance]:
+    """The kernels, for an emitter that passes no text through and spells out each parameter."""
     for declaration in declarations_of(documents):
-        if kernel := declaration.kernel:
-            check_plain_call(declaration, emitter)
-            (option,) = declaration.options
-            column = type_table.COLUMNS[kernel.column]
-            yield Instance(
-                declaration, kernel, column, option.cname, option.arguments, option.returns
-            )
+        if declaration.kernel:
+            instance = instance_of(declaration, declaration.kernel, emitter)
+            if declaration.guards:
+                raise declaration.error(f"{emitter} cannot honour an #if around a kernel's block")
+            if any(argument.type == "..." for argument in instance.arguments):
+                raise declaration.error("a kernel cannot take a variable number of arguments")
+            yield instance
 
 
 def by_name(documents: Sequence[Document], emitter: str) -> dict[str, list[Instance]]:
@@ -110,47 +130,6 @@ def _differences(cpu: Instance, cuda: Instance) -> Iterator[str]:
         if all(type_table.is_tensor(a.type) and a.role is not Role.UNKNOWN for a in pair):
             marks = (uses(replace(a, nullable=False)) or ["only read"] for a in pair)
             yield from versus(subject, *(f"({', '.join(words)})" for words in marks))
-
-
-_USES = {
-    Role.OUT: "output",
-    Role.BUFFER: "scratch",
-    Role.ACCUMULATE: "added to",
-    Role.MODIFIED: "modified",
-    Role.UNKNOWN: "may be written",
-}
-_MEANINGS = {
-    Meaning.INPLACE: "asks for a call in place",
-    Meaning.TRAINING: "true in training",
-    Meaning.SCALE: "multiplies the gradients",
-}
-
-
-def uses(argument: Argument) -> list[str]:
-    """An argument's marks, in words."""
-    words = [_USES[argument.role]] if argument.role in _USES else []
-    if argument.modified_if:
-        words = [f"modified if {argument.modified_if}"]
-    words += ["returned"] * argument.result + [_MEANINGS[m] for m in [argument.meaning] if m]
-    if argument.gradient_of:
-        words.append(f"gradient of {' and '.join(argument.gradient_of)}")
-    if argument.origin not in ("", argument.name):
-        words.append(f"equals {argument.origin}")
-    if argument.saved:
-        words.append("saved for backward" if argument.role.writes else "saved by forward")
-    if argument.nullable:
-        words.append("optional")
-    if argument.shape is not None:
-        words.append(f"shape [{', '.join(argument.shape)}]")
-    return words
-
-
-def summary(declaration: Declaration) -> str:
-    """A kernel's comment, with what the marks above it say of its purpose."""
-    forward = declaration.kernel.backward_of if declaration.kernel else ""
-    return "\n".join(
-        filter(None, [forward and f"A backward kernel of {forward}.", declaration.doc])
-    )
 
 
 def describe(argument: Argument) -> str:

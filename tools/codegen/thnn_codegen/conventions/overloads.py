@@ -10,13 +10,12 @@ from enum import StrEnum
 
 from thnn_codegen import limits
 from thnn_codegen.aten import passes
+from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption, with_keys
 from thnn_codegen.model import (
     CONSTANT,
     EXPRESSION,
     REFERENCE,
-    Argument,
     Declaration,
-    Option,
     Return,
     Syntax,
     Variant,
@@ -40,7 +39,7 @@ class Origin(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Value:
     index: int
-    argument: Argument
+    argument: AtenArgument
     origin: Origin
     text: str = ""
     same_as: int | None = None
@@ -49,8 +48,8 @@ class Value:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Overload:
-    declaration: Declaration
-    option: Option
+    declaration: AtenDeclaration
+    option: AtenOption
     variant: Variant
     values: tuple[Value, ...]  # the C call's arguments
     pairs: tuple[passes.Pair, ...]  # the backends and element types where it exists
@@ -83,7 +82,7 @@ class Exposed:
 
 def exposed(declarations: Iterable[Declaration]) -> list[Exposed]:
     """Every method and function of the hand-written blocks; those that share a name are merged."""
-    blocks = [declaration for declaration in declarations if not declaration.kernel]
+    blocks = [declaration for declaration in with_keys(declarations) if not declaration.kernel]
     check_expansion(blocks)
     groups: dict[tuple[str, Variant], list[Overload]] = {}
     for declaration in blocks:
@@ -98,7 +97,7 @@ def exposed(declarations: Iterable[Declaration]) -> list[Exposed]:
     ]
 
 
-def check_expansion(declarations: Iterable[Declaration]) -> None:
+def check_expansion(declarations: Iterable[AtenDeclaration]) -> None:
     """Refuses blocks whose defaults would multiply past the limits, before any is expanded."""
     size = 0
     for declaration in declarations:
@@ -109,7 +108,7 @@ def check_expansion(declarations: Iterable[Declaration]) -> None:
         limits.OVERLOAD_VALUES.check(size, *where)
 
 
-def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
+def overloads_of(declaration: AtenDeclaration, variant: Variant) -> list[Overload]:
     """The reachable overloads of one block, in the order in which to try them."""
     options = [
         specific
@@ -129,7 +128,7 @@ def overloads_of(declaration: Declaration, variant: Variant) -> list[Overload]:
     return sorted(_reachable(candidates, keywords=not arrow), key=_rank)
 
 
-def _per_backend(option: Option) -> Iterator[Option]:
+def _per_backend(option: AtenOption) -> Iterator[AtenOption]:
     if not option.before_call_by_backend:
         yield option
         return
@@ -150,7 +149,7 @@ def _doc(overloads: Sequence[Overload]) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, docs)))
 
 
-def _pairs(declaration: Declaration, option: Option) -> tuple[passes.Pair, ...]:
+def _pairs(declaration: AtenDeclaration, option: AtenOption) -> tuple[passes.Pair, ...]:
     def exists(backend: str, element: str) -> bool:
         column = type_table.column_for(backend.removeprefix("Sparse"), element)
         if column is None or (element == "Half" and backend.startswith("Sparse")):
@@ -162,14 +161,14 @@ def _pairs(declaration: Declaration, option: Option) -> tuple[passes.Pair, ...]:
 
 
 # An option, the origin of its `self`, and the origin of its results.
-_Form = tuple[Option, Origin, Origin]
+_Form = tuple[AtenOption, Origin, Origin]
 
 
-def _is_self(argument: Argument) -> bool:
+def _is_self(argument: AtenArgument) -> bool:
     return argument.name == "self" and not argument.is_literal
 
 
-def _arrow_forms(options: Sequence[Option], variant: Variant) -> Iterator[_Form]:
+def _arrow_forms(options: Sequence[AtenOption], variant: Variant) -> Iterator[_Form]:
     if variant is Variant.METHOD:
         yield from ((option, Origin.SELF, Origin.FRESH) for option in options)
         return
@@ -181,7 +180,7 @@ def _arrow_forms(options: Sequence[Option], variant: Variant) -> Iterator[_Form]
             yield option, Origin.CALLER, Origin.CALLER
 
 
-def _yaml_forms(options: Sequence[Option], variant: Variant) -> Iterator[_Form]:
+def _yaml_forms(options: Sequence[AtenOption], variant: Variant) -> Iterator[_Form]:
     method = variant is Variant.METHOD
     for option in options:
         results = [a for a in option.arguments if a.output and not (method and _is_self(a))]
@@ -195,7 +194,7 @@ def _yaml_forms(options: Sequence[Option], variant: Variant) -> Iterator[_Form]:
             yield option, Origin.SELF if method else own, origin
 
 
-def _defaulted(option: Option) -> list[int]:
+def _defaulted(option: AtenOption) -> list[int]:
     return [
         index
         for index, argument in enumerate(option.arguments)
@@ -204,11 +203,11 @@ def _defaulted(option: Option) -> list[int]:
     ]
 
 
-def _default(argument: Argument) -> str | None:
+def _default(argument: AtenArgument) -> str | None:
     return argument.python_default_init or argument.default
 
 
-def _with_defaults(option: Option, own: Origin, results: Origin) -> Iterator[tuple[Value, ...]]:
+def _with_defaults(option: AtenOption, own: Origin, results: Origin) -> Iterator[tuple[Value, ...]]:
     """One list of values for each subset of the defaulted arguments, present before absent."""
     present = _values(option, own, results)
     choices = [
@@ -221,7 +220,7 @@ def _with_defaults(option: Option, own: Origin, results: Origin) -> Iterator[tup
     return itertools.product(*choices)
 
 
-def _values(option: Option, own: Origin, results: Origin) -> list[Value]:
+def _values(option: AtenOption, own: Origin, results: Origin) -> list[Value]:
     values = []
     first: dict[str, int] = {}
     for index, argument in enumerate(option.arguments):
@@ -297,7 +296,7 @@ def _link_twins(overloads: Sequence[Overload]) -> list[Overload]:
     for index, signature in enumerate(signatures):
         indexes.setdefault(signature, []).append(index)
 
-    def find(seeks: Callable[[Option, Argument], bool]) -> dict[int, tuple[int, int]]:
+    def find(seeks: Callable[[AtenOption, AtenArgument], bool]) -> dict[int, tuple[int, int]]:
         """Maps an overload that takes a tensor to that value's index and the other overload."""
         found: dict[int, tuple[int, int]] = {}
         for target, (overload, signature) in enumerate(zip(overloads, signatures, strict=True)):

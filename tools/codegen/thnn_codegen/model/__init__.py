@@ -1,11 +1,12 @@
 """What every reader produces and every emitter consumes.
 
+It holds what a C prototype and its marks can say; aten/keys.py adds what only a block can.
 A field that comes from a YAML key has that key's name. docs/formats.md gives their meanings.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
@@ -59,21 +60,6 @@ REFERENCE = "argument"
 
 
 @dataclass(frozen=True, slots=True)
-class Broadcast:
-    partners: tuple[str, ...]
-    inplace: bool = False
-    fallback: bool = False
-    dims: tuple[tuple[str, int], ...] = ()  # the target shape, as (argument, axis) pairs
-    types: tuple[str, ...] = ()  # the partners' element types
-
-
-@dataclass(frozen=True, slots=True)
-class WrapDim:
-    tensor: str
-    extra: int = 0  # axes allowed beyond the tensor's own
-
-
-@dataclass(frozen=True, slots=True)
 class Argument:
     """One argument of a C call. Types are spelled like `THTensor*` and `const int64_t*`."""
 
@@ -93,26 +79,6 @@ class Argument:
     meaning: Meaning | None = None
     gradient_of: tuple[str, ...] = ()  # tensors of the forward kernel
     origin: str = ""  # the forward kernel's parameter or axis that this one is, or a constant
-
-    output: bool = False
-    positional_output: bool = False  # the result was spelled `allocate`
-    default: str | None = None  # C text; YAML's null is "NULL", its booleans "true" and "false"
-    python_default_init: str | None = None
-    kwarg_only: bool = False
-    broadcast: Broadcast | None = None
-    wrap_dim: WrapDim | None = None
-    if_true: str | None = None
-    if_false: str | None = None
-    long_args: bool = False
-    resize: str | tuple[tuple[str, int], ...] | None = None
-    resize_scalar: bool = False
-    cpu_zero: bool = False
-    assert_ndim: int | None = None
-    ignore_check: bool = False
-
-    # Set by preprocessing.
-    allocate: bool = False
-    is_nullable: bool = False
 
     @property
     def generic_type(self) -> str:
@@ -162,7 +128,7 @@ class Callee(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    """One overload of a block, with the block's keys already inherited."""
+    """One C call of a block."""
 
     position: Position
     cname: str
@@ -171,53 +137,7 @@ class Option:
     returns: Return = Return()
     variants: tuple[Variant, ...] = (Variant.METHOD,)
     callee: Callee = Callee.TENSOR
-    python_name: str | None = None
-    doc: str = ""
-    mode: str = "TH"
-    backend: str | None = None
-
-    # Where the option exists. Preprocessing turns all of these into `backend_type_pairs`.
-    backends: tuple[str, ...] | None = None
-    types: tuple[str, ...] | None = None
-    backend_types: tuple[tuple[str, str], ...] | None = None
-    backend_type_pairs: tuple[tuple[str, str], ...] | None = None
-    cpu_half: bool = False
-    cpu_bool: bool = False
-    cuda_bool: bool = False
-    cpu_bfloat16: bool = False
-    cuda_bfloat16: bool = False
-    aten_sparse: bool = False
-    aten_dense_sparse: bool = False
-    sparse: bool = False
-    defined_if: str | None = None
-    guarded_columns: frozenset[str] | None = None  # what `#if` guards and `defined_if` allow
-    undecided: tuple[str, ...] = ()  # those conditions, if only a compiler can settle them
-
-    keeps_masks: bool = False  # its results are masks if its data is
-    scalar_check: bool | str | None = None
-    zero_dim_tensor_only: bool = False
     auto_gpu: bool = True  # also spelled `device_guard`
-    with_gil: bool = False
-    before_call: str | None = None
-    before_call_by_backend: tuple[tuple[str, str], ...] = ()  # overloads get it as `before_call`
-    after_call: str | None = None
-    before_arg_assign: str | None = None
-    aten_custom_call: str | None = None
-    only_register: bool = False
-    method_flags: str | None = None
-    override_method_flags: str | None = None
-    long_args: bool = False  # trailing integers form the storage that a constant names
-
-    # Arrow syntax. The results that a `new ...` return kind adds lead `arguments`.
-    optional_self: bool = False
-
-    # Set by preprocessing.
-    zero_dim_dispatch_when_scalar: str | None = None
-    when_sparse_dispatch: str | None = None
-
-    @property
-    def in_place(self) -> bool:
-        return self.api_name.endswith("_") and not self.api_name.endswith("__")
 
 
 @dataclass(frozen=True, slots=True)
@@ -293,17 +213,16 @@ def declarations_of(documents: Iterable[Document]) -> Iterator[Declaration]:
         yield from document.declarations
 
 
-def refuse_keys(declaration: Declaration, emitter: str, keys: Iterable[str]) -> None:
-    """Fails if an option or an argument uses one of `keys`, which `emitter` cannot honour."""
-    refused = frozenset(keys)
+def refuse_other_keys(declaration: Declaration, emitter: str, honoured: Collection[str]) -> None:
+    """Fails if an option or an argument uses a key that `emitter` does not name."""
     for option in declaration.options:
         holders: tuple[Option | Argument, ...] = (option, *option.arguments)
         for holder in holders:
-            for field in _FIELDS[type(holder)]:
-                if field.name in refused and getattr(holder, field.name) != field.default:
+            for field in fields(holder):
+                if field.name not in honoured and getattr(holder, field.name) != field.default:
                     raise declaration.error(
                         f"{emitter} cannot honour the key '{field.name}'", holder.position
                     )
 
 
-_FIELDS = {Option: fields(Option), Argument: fields(Argument)}
+CORE_KEYS = frozenset(field.name for record in (Option, Argument) for field in fields(record))

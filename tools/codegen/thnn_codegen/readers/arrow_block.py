@@ -7,14 +7,12 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from thnn_codegen import limits
+from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, nearest, quote
 from thnn_codegen.model import (
     CONSTANT,
     EXPRESSION,
-    Argument,
     Callee,
-    Declaration,
-    Option,
     Return,
     ReturnKind,
     Syntax,
@@ -71,7 +69,7 @@ def is_arrow(block: Block) -> bool:
     return False
 
 
-def read_arrow_block(block: Block, diagnostics: Diagnostics) -> Declaration:
+def read_arrow_block(block: Block, diagnostics: Diagnostics) -> AtenDeclaration:
     title, *lines = _lines(block)
     for line in (title, *lines):
         limits.ARROW_LINE.check(len(line.text), line.position)
@@ -102,7 +100,7 @@ def read_arrow_block(block: Block, diagnostics: Diagnostics) -> Declaration:
     above = block.lines[: groups[0][0].position.line - block.position.line - 1]
     comments = (re.match(r"\s*(?:#|//) ?(.*)", line) for line in above)
     doc = "\n".join(comment[1].rstrip() for comment in comments if comment)
-    return Declaration(name, block.position, Syntax.ARROW, options, doc)
+    return AtenDeclaration(name, block.position, Syntax.ARROW, options, doc)
 
 
 def _known_flags(
@@ -129,7 +127,7 @@ def _first_word(text: str) -> tuple[str, str]:
 
 def _option(
     lines: Sequence[_Line], name: str, variants: tuple[Variant, ...], diagnostics: Diagnostics
-) -> Option:
+) -> AtenOption:
     text, position = lines[0]
     cname, arrow, rest = (part.strip() for part in text.partition("->"))
     if not arrow or not rest or not _NAME.fullmatch(cname):
@@ -141,7 +139,7 @@ def _option(
     if kind == "new":
         result, rest = _first_word(rest)
         added = _RESULTS[_known(result, _RESULTS, "result", position)]
-        arguments[:0] = [Argument(*pair, position, output=pair != _SELF) for pair in added]
+        arguments[:0] = [AtenArgument(*pair, position, output=pair != _SELF) for pair in added]
         returns = Return(ReturnKind.ARGUMENTS, arguments=tuple(range(len(added))))
     elif kind == "self":
         index = next((i for i, a in enumerate(arguments) if (a.type, a.name) == _SELF), None)
@@ -166,7 +164,7 @@ def _option(
         raise CodegenError("LONG_ARGS needs the argument 'CONSTANT _long_args'", position)
     _check_arguments(arguments)
     callee = Callee.STORAGE if "STORAGE_CALL" in flags else Callee.TENSOR
-    return Option(
+    return AtenOption(
         position=position,
         cname=cname,
         api_name=name,
@@ -180,24 +178,24 @@ def _option(
     )
 
 
-def _argument(line: _Line) -> Argument:
+def _argument(line: _Line) -> AtenArgument:
     word, rest = _first_word(line.text[1:])
     if word == "self" and not rest:
-        return Argument(*_SELF, line.position)
+        return AtenArgument(*_SELF, line.position)
     if word in (CONSTANT, EXPRESSION):
         if not rest:
             raise CodegenError(f"{word} needs its text", line.position)
-        return Argument(word, rest, line.position)
+        return AtenArgument(word, rest, line.position)
     name, rest = _first_word(rest)
     keyword, default = _first_word(rest)
     if not _NAME.fullmatch(name) or (rest and (keyword != "OPTIONAL" or not default)):
         message = f"expected 'self', 'type name' or 'type name OPTIONAL text': {quote(line.text)}"
         raise CodegenError(message, line.position)
     c_type = _TYPES[_known(word, _TYPES, "type", line.position)]
-    return Argument(c_type, name, line.position, default=default or None)
+    return AtenArgument(c_type, name, line.position, default=default or None)
 
 
-def _check_arguments(arguments: Sequence[Argument]) -> None:
+def _check_arguments(arguments: Sequence[AtenArgument]) -> None:
     check_repeated_names(arguments)
     for argument in arguments:
         if argument.type != EXPRESSION:

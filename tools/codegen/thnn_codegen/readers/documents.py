@@ -6,9 +6,9 @@ import os
 from dataclasses import replace
 
 from thnn_codegen import limits
-from thnn_codegen.conventions.implied_marks import add_implied_marks
+from thnn_codegen.aten.keys import AtenDeclaration, AtenOption
 from thnn_codegen.errors import Diagnostics
-from thnn_codegen.model import Declaration, Document, Option, Passthrough
+from thnn_codegen.model import Document, Passthrough
 from thnn_codegen.readers import source, yaml_nodes
 from thnn_codegen.readers.arrow_block import is_arrow, read_arrow_block
 from thnn_codegen.readers.blocks import Splitter
@@ -52,7 +52,7 @@ def parse_cwrap(
     """Reads blocks of either syntax, and the text between them."""
     diagnostics = diagnostics or Diagnostics()
     splitter = Splitter(path, diagnostics)
-    items: list[Declaration | Passthrough] = []
+    items: list[AtenDeclaration | Passthrough] = []
     nodes = arguments = 0
     for item in splitter.split(text):
         if isinstance(item, Passthrough):
@@ -64,7 +64,7 @@ def parse_cwrap(
             root = yaml_nodes.compose(item, diagnostics)
             nodes += root.size
             limits.YAML_NODES.check(nodes, item.position)
-            declaration = add_implied_marks(read_yaml_block(root, item.position, diagnostics))
+            declaration = read_yaml_block(root, item.position, diagnostics)
         arguments += sum(1 + len(option.arguments) for option in declaration.options)
         limits.FILE_ARGUMENTS.check(arguments, item.position)
         options = tuple(_guarded(option, splitter.guards) for option in declaration.options)
@@ -72,7 +72,7 @@ def parse_cwrap(
     return Document(path, tuple(items))
 
 
-def _guarded(option: Option, guards: Guards) -> Option:
+def _guarded(option: AtenOption, guards: Guards) -> AtenOption:
     verdict, conditions = guards.verdict, guards.conditions
     if option.defined_if:
         verdict &= guards.test(option.defined_if, option.position)

@@ -8,15 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from thnn_codegen import limits
+from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, quote
 from thnn_codegen.model import (
     CONSTANT,
     REFERENCE,
-    Argument,
     Callee,
-    Declaration,
     Kernel,
-    Option,
     Return,
     ReturnKind,
     Syntax,
@@ -33,7 +31,7 @@ _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _TYPE = re.compile(yaml_keys.C_TYPE, re.ASCII)
 
 
-def read_yaml_block(root: Node, position: Position, diagnostics: Diagnostics) -> Declaration:
+def read_yaml_block(root: Node, position: Position, diagnostics: Diagnostics) -> AtenDeclaration:
     if "name" not in root.mapping():
         raise CodegenError("this block has no 'name' key", position)
     name = yaml_keys.function_name(root.mapping()["name"][1])
@@ -47,7 +45,7 @@ class _BlockReader:
         self._diagnostics = diagnostics
         self._option_keys = yaml_keys.option_keys(diagnostics, name)
 
-    def declaration(self, root: Node, position: Position) -> Declaration:
+    def declaration(self, root: Node, position: Position) -> AtenDeclaration:
         shared = self._keys(root, self._option_keys | yaml_keys.BLOCK_KEYS)
         own = {key: shared.pop(key) for key in yaml_keys.BLOCK_KEYS if key in shared}
         if "options" in own:
@@ -61,7 +59,9 @@ class _BlockReader:
             )
         else:
             options = (self._option({"arguments": (), **shared}, position),)
-        declaration = Declaration(self._name, position, Syntax.YAML, options, shared.get("doc", ""))
+        declaration = AtenDeclaration(
+            self._name, position, Syntax.YAML, options, shared.get("doc", "")
+        )
         return _as_kernel(declaration, own) if own.keys() - {"options"} else declaration
 
     def _keys(self, node: Node, readers: yaml_keys.Readers) -> Keys:
@@ -90,17 +90,17 @@ class _BlockReader:
             self._check_references(keys["arguments"])
         return keys
 
-    def _option(self, keys: Keys, position: Position) -> Option:
+    def _option(self, keys: Keys, position: Position) -> AtenOption:
         if "arguments" not in keys:
             raise CodegenError("this option has no 'arguments'; write [] for none", position)
         returns = _return(keys.pop("return"), keys["arguments"]) if "return" in keys else Return()
         bare_name = re.findall(r"\w+", self._name.partition("<")[0])[-1]
         keys = {"cname": self._name, "api_name": bare_name, **keys}
-        return Option(position=position, returns=returns, **keys)
+        return AtenOption(position=position, returns=returns, **keys)
 
-    def _argument(self, node: Node) -> Argument:
+    def _argument(self, node: Node) -> AtenArgument:
         if isinstance(node.value, str):
-            return Argument(*_split_argument(node), node.position)
+            return AtenArgument(*_split_argument(node), node.position)
         keys = yaml_keys.read_keys(node, yaml_keys.ARGUMENT_KEYS, self._diagnostics, self._name)
         spelled = [keys.pop(key, None) for key in ("arg", "type", "name")]
         match spelled:
@@ -118,9 +118,9 @@ class _BlockReader:
             keys["nullable"] = True
         if ("if_true" in keys) != ("if_false" in keys):
             raise CodegenError(f"{name} needs both 'if_true' and 'if_false'", node.position)
-        return Argument(c_type, name, node.position, **keys)
+        return AtenArgument(c_type, name, node.position, **keys)
 
-    def _check_references(self, arguments: Sequence[Argument]) -> None:
+    def _check_references(self, arguments: Sequence[AtenArgument]) -> None:
         check_repeated_names(arguments)
         names = {argument.name for argument in arguments if not argument.is_literal}
         for argument in arguments:
@@ -135,7 +135,7 @@ class _BlockReader:
                     self._diagnostics.suspect(message, argument.position, self._name)
 
 
-def _named_arguments(argument: Argument) -> list[tuple[str, str]]:
+def _named_arguments(argument: AtenArgument) -> list[tuple[str, str]]:
     named = []
     if argument.broadcast:
         named += [("broadcast", name) for name in argument.broadcast.partners]
@@ -176,7 +176,7 @@ def _spelling(c_type: str) -> str:
     return " ".join(c_type.split()).replace(" *", "*")
 
 
-def _index(text: str, arguments: Sequence[Argument], position: Position) -> int:
+def _index(text: str, arguments: Sequence[AtenArgument], position: Position) -> int:
     if not re.fullmatch(r"[0-9]{1,9}", text):
         raise CodegenError(f"expected the index of an argument, found {quote(text)}", position)
     if int(text) >= len(arguments):
@@ -185,7 +185,7 @@ def _index(text: str, arguments: Sequence[Argument], position: Position) -> int:
     return int(text)
 
 
-def _return(node: Node, arguments: Sequence[Argument]) -> Return:
+def _return(node: Node, arguments: Sequence[AtenArgument]) -> Return:
     text = " ".join(node.text().split())
     first, _, rest = text.partition(" ")
     if first == REFERENCE:
@@ -200,7 +200,7 @@ def _return(node: Node, arguments: Sequence[Argument]) -> Return:
     return Return(type=_spelling(node.name(yaml_keys.C_TYPE, what)))
 
 
-def _as_kernel(declaration: Declaration, keys: Keys) -> Declaration:
+def _as_kernel(declaration: AtenDeclaration, keys: Keys) -> AtenDeclaration:
     if "kernel" not in keys or "column" not in keys or "options" in keys:
         raise declaration.error("a kernel's block needs 'kernel' and 'column', and no 'options'")
     (option,) = declaration.options

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from thnn_codegen.aten.keys import Broadcast, WrapDim
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, nearest, quote
-from thnn_codegen.model import Broadcast, Meaning, Role, Variant, WrapDim, type_table
+from thnn_codegen.model import Meaning, Role, Variant, type_table
 from thnn_codegen.readers.invariants import check_family
 from thnn_codegen.readers.yaml_nodes import Node
 

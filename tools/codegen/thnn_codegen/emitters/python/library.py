@@ -5,28 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from thnn_codegen.aten.keys import AtenDeclaration
 from thnn_codegen.conventions import overloads
 from thnn_codegen.conventions.overloads import Origin, Overload
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python.generic import sort_blocks
 from thnn_codegen.emitters.python.options import BoundOption, bind_option
 from thnn_codegen.model import (
-    Declaration,
     Document,
     Passthrough,
     ReturnKind,
     Variant,
-    refuse_keys,
+    refuse_other_keys,
     type_table,
 )
 from thnn_codegen.settings import Settings
 
-# Keys for a tensor type that thnn lacks, for ATen's generator, or for a table of CPython methods.
-_UNSUPPORTED_KEYS = (
-    *("aten_sparse", "cpu_bool", "cuda_bool", "cpu_bfloat16", "cuda_bfloat16"),
-    *("aten_custom_call", "only_register", "method_flags", "override_method_flags"),
-    *("backend", "mode", "modified_if", "shape"),
-)
+_HONOURED = {
+    *("position", "cname", "api_name", "python_name", "doc", "arguments", "returns", "variants"),
+    *("callee", "sparse", "optional_self", "long_args", "keeps_masks", "scalar_check"),
+    *("backends", "types", "backend_types", "backend_type_pairs", "cpu_half", "aten_dense_sparse"),
+    *("defined_if", "guarded_columns", "undecided", "zero_dim_tensor_only", "auto_gpu", "with_gil"),
+    *("before_call", "before_call_by_backend", "after_call", "before_arg_assign"),
+    # Of arguments.
+    *("type", "name", "generic", "role", "saved", "nullable", "output", "positional_output"),
+    *("default", "python_default_init", "kwarg_only", "broadcast", "wrap_dim", "ignore_check"),
+    *("if_true", "if_false", "resize", "resize_scalar", "cpu_zero", "assert_ndim"),
+}
 _FLOAT = type_table.COLUMNS["Float"]
 
 
@@ -110,12 +115,12 @@ def bind_library(documents: Sequence[Document], settings: Settings) -> Library |
         item
         for document in documents
         for item in document.items
-        if isinstance(item, Passthrough) or item.kernel is None
+        if isinstance(item, Passthrough) or (isinstance(item, AtenDeclaration) and not item.kernel)
     ]
     if not items:
         return None
     generic, items = sort_blocks(items)
-    declarations = [item for item in items if isinstance(item, Declaration)]
+    declarations = [item for item in items if isinstance(item, AtenDeclaration)]
     for declaration in declarations:
         _check(declaration)
 
@@ -146,7 +151,7 @@ def bind_library(documents: Sequence[Document], settings: Settings) -> Library |
 
 
 def _in_file_order(
-    items: Sequence[Declaration | Passthrough], options: Iterable[BoundOption]
+    items: Sequence[AtenDeclaration | Passthrough], options: Iterable[BoundOption]
 ) -> Iterator[Passthrough | BoundOption]:
     by_block: dict[int, list[BoundOption]] = {}
     for option in options:
@@ -155,8 +160,8 @@ def _in_file_order(
         yield from [item] if isinstance(item, Passthrough) else by_block.get(id(item), [])
 
 
-def _check(declaration: Declaration) -> None:
-    refuse_keys(declaration, "the Python emitter", _UNSUPPORTED_KEYS)
+def _check(declaration: AtenDeclaration) -> None:
+    refuse_other_keys(declaration, "the Python emitter", _HONOURED)
     for option in declaration.options:
         pairs = (*(option.backend_type_pairs or ()), *(option.backend_types or ()))
         for backend in (*(option.backends or ()), *(pair[0] for pair in pairs)):

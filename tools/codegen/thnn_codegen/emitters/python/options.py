@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption
 from thnn_codegen.conventions.overloads import Origin, Overload
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python.descriptors import MAX_PARAMETERS
 from thnn_codegen.emitters.python.operands import OperandType, operand_type
-from thnn_codegen.model import REFERENCE, Argument, Declaration, Option, ReturnKind, Variant
+from thnn_codegen.model import REFERENCE, ReturnKind, Variant
 from thnn_codegen.settings import Settings
 
 _SUPPLIED_BY_TEXT = (Origin.CONSTANT, Origin.EXPRESSION, Origin.SAME)
@@ -18,7 +19,7 @@ _SUPPLIED_BY_TEXT = (Origin.CONSTANT, Origin.EXPRESSION, Origin.SAME)
 class Operand:
     """An argument of the C call, or a receiver that the call does not take."""
 
-    argument: Argument
+    argument: AtenArgument
     name: str  # in Python
     type: OperandType | None  # None if the caller can never supply it
     optional: bool = False
@@ -46,8 +47,8 @@ class Operand:
 @dataclass(frozen=True, slots=True, eq=False)
 class BoundOption:
     index: int
-    declaration: Declaration
-    option: Option
+    declaration: AtenDeclaration
+    option: AtenOption
     generic: bool  # False in a file that never mentions a placeholder
     operands: tuple[Operand, ...]
     result: OperandType | None  # of the C call; None if operands or custom code give the result
@@ -112,7 +113,7 @@ def bind_option(index: int, overload: Overload, generic: bool, settings: Setting
 
     has_self = any(operand.type and operand.argument.name == "self" for operand in operands)
     if generic and Variant.METHOD in option.variants and not has_self:
-        receiver = Argument("THTensor*", "self", option.position)
+        receiver = AtenArgument("THTensor*", "self", option.position)
         operands.append(Operand(receiver, "self", operand_type(receiver.type)))
 
     returned = tuple(source_of(operands, index, declaration) for index in option.returns.arguments)
@@ -133,7 +134,9 @@ def bind_option(index: int, overload: Overload, generic: bool, settings: Setting
     )
 
 
-def source_of(operands: list[Operand] | tuple[Operand, ...], index: int, block: Declaration) -> int:
+def source_of(
+    operands: list[Operand] | tuple[Operand, ...], index: int, block: AtenDeclaration
+) -> int:
     """Follows repeats and references to the operand that holds the value."""
     for _ in operands:
         same_as = operands[index].same_as
@@ -143,7 +146,7 @@ def source_of(operands: list[Operand] | tuple[Operand, ...], index: int, block: 
     raise block.error(f"'{REFERENCE} {index}' refers to itself", operands[index].argument.position)
 
 
-def _result_type(declaration: Declaration, option: Option) -> OperandType | None:
+def _result_type(declaration: AtenDeclaration, option: AtenOption) -> OperandType | None:
     if option.returns.kind is not ReturnKind.TYPE:
         return None
     kind = operand_type(option.returns.type)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from thnn_codegen.aten.keys import AtenArgument
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python.options import BoundOption, Operand, source_of
 from thnn_codegen.errors import CodegenError
-from thnn_codegen.model import EXPRESSION, Argument, Callee, ReturnKind, type_table
+from thnn_codegen.model import EXPRESSION, Callee, ReturnKind, type_table
 
 _TAKEN = ("_call", "_dim", "real", "accreal")
 _WORD = re.compile(r"(?!(?:true|false|NULL|nullptr)$)[A-Za-z]\w*")
@@ -42,7 +43,7 @@ class Thunk:
             yield self._substitute(option.after_call, self._expression)
         yield from self._scalar_check()
 
-    def _error(self, message: str, argument: Argument | None = None) -> CodegenError:
+    def _error(self, message: str, argument: AtenArgument | None = None) -> CodegenError:
         return self._bound.declaration.error(message, (argument or self._option).position)
 
     def _raw(self, index: int) -> str:
@@ -103,25 +104,25 @@ class Thunk:
             return "nullptr"
         return f"thnn::python::cast<{spelling}>({text})"
 
-    def _named(self, name: str, user: Argument, *tags: str) -> str:
+    def _named(self, name: str, user: AtenArgument, *tags: str) -> str:
         """The local variable of the argument that one of `user`'s keys names."""
         index = self._bound.find(name)
         if index is None or index >= len(self._operands) or self._operands[index].tag not in tags:
             raise self._error(f"{user.name} refers to {name}, which is no tensor argument", user)
         return self._locals[index]
 
-    def _tensor(self, argument: Argument, name: str | None = None) -> str:
+    def _tensor(self, argument: AtenArgument, name: str | None = None) -> str:
         name = name or argument.name
         return f"{escaping.c_string(name)}, {self._named(name, argument, 'kTensor')}"
 
-    def _axes(self, argument: Argument, axes: Iterable[tuple[str, int]]) -> str:
+    def _axes(self, argument: AtenArgument, axes: Iterable[tuple[str, int]]) -> str:
         return _braced(f"{{{self._tensor(argument, name)}, {axis}}}" for name, axis in axes)
 
-    def _check_rank(self, argument: Argument, _: str) -> Iterator[str]:
+    def _check_rank(self, argument: AtenArgument, _: str) -> Iterator[str]:
         if argument.assert_ndim is not None:
             yield _step(f"expect_ndim({self._tensor(argument)}, {argument.assert_ndim})")
 
-    def _wrap_dim(self, argument: Argument, local: str) -> Iterator[str]:
+    def _wrap_dim(self, argument: AtenArgument, local: str) -> Iterator[str]:
         if argument.wrap_dim is None:
             return
         scalar = type_table.scalar(type_table.concrete_type(argument.type, self._column))
@@ -134,7 +135,7 @@ class Thunk:
         wrap = f"_call.wrap_dim({escaping.c_string(argument.name)}, &_dim, {rank})"
         yield f"if (int64_t _dim = {local}; {wrap}) {local} = _dim; else return;"
 
-    def _broadcast(self, argument: Argument, _: str) -> Iterator[str]:
+    def _broadcast(self, argument: AtenArgument, _: str) -> Iterator[str]:
         rule = argument.broadcast
         if rule is None:
             return
@@ -153,7 +154,7 @@ class Thunk:
             flags = f"{str(rule.inplace).lower()}, {str(rule.fallback).lower()}"
             yield _step(f"broadcast({_braced(tensors)}, {flags})")
 
-    def _resize(self, argument: Argument, _: str) -> Iterator[str]:
+    def _resize(self, argument: AtenArgument, _: str) -> Iterator[str]:
         if isinstance(argument.resize, str):
             model = self._named(argument.resize, argument, "kTensor", "kIntegers")
             is_list = self._operands[self._locals.index(model)].tag == "kIntegers"
