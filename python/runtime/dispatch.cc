@@ -21,9 +21,9 @@ bool note_problem(Misfit* misfit, Text text) {
   return false;
 }
 
-// The index that a function of thnn._interop gives for the value of a keyword.
+// The index that a function of thnn._tensors.interop gives for the value of a keyword.
 bool look_up(const char* helper, PyObject* value, int* index) {
-  Ref found(call_helper("thnn._interop", helper, value));
+  Ref found(call_helper("thnn._tensors.interop", helper, value));
   if (found) *index = static_cast<int>(PyLong_AsLong(found.get()));
   return !PyErr_Occurred();
 }

@@ -208,7 +208,7 @@ PyObject* to_kind_of(const Loan* like, const THTensor& tensor) {
     case Source::kDlpack: {
       Ref own(to_tensor(tensor));
       Ref pair(own ? PyTuple_Pack(2, own.get(), like->object) : nullptr);
-      return pair ? call_helper("thnn._interop", "convert_like", pair.get()) : nullptr;
+      return pair ? call_helper("thnn._tensors.interop", "convert_like", pair.get()) : nullptr;
     }
     default:
       return to_tensor(tensor);

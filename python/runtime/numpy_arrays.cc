@@ -68,7 +68,7 @@ bool is_lendable(PyArrayObject* array) {
 
 // False, with an exception, for a subclass that means more than its elements.
 bool check_subclass(PyObject* array, const Place& place) {
-  Ref problem(call_helper("thnn._sources", "lost_meaning", as_object(Py_TYPE(array))));
+  Ref problem(call_helper("thnn._tensors.sources", "lost_meaning", as_object(Py_TYPE(array))));
   if (problem && problem.get() != Py_None) refuse(PyExc_TypeError, place, utf8(problem.get()));
   return problem.get() == Py_None;
 }
@@ -192,7 +192,7 @@ PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place) {
   }
   Ref request(Py_BuildValue("(ONN)", data, dtype < 0 ? Py_NewRef(Py_None) : numpy_dtype(dtype),
                             PyUnicode_FromFormat("%s: %s", place.function, place.argument)));
-  return request ? call_helper("thnn._sources", "to_array", request.get()) : nullptr;
+  return request ? call_helper("thnn._tensors.sources", "to_array", request.get()) : nullptr;
 }
 
 PyObject* numpy_dtype(int dtype) { return as_object(PyArray_DescrFromType(kTypeNumbers[dtype])); }

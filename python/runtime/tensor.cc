@@ -187,7 +187,7 @@ PyObject* tensor_array(PyObject* self, PyObject* args, PyObject* kwargs) {
   Ref view(tensor_numpy(self, nullptr));
   if (!view || (dtype == Py_None && (copy == Py_None || copy == Py_False))) return view.release();
   Ref request(PyTuple_Pack(3, view.get(), dtype, copy));
-  return request ? call_helper("thnn._interop", "convert_array", request.get()) : nullptr;
+  return request ? call_helper("thnn._tensors.interop", "convert_array", request.get()) : nullptr;
 }
 
 PyObject* move_to(PyObject* self, int device) {

@@ -12,7 +12,7 @@
 namespace thnn::python {
 namespace {
 
-constexpr char kSupport[] = "thnn._torch_support";
+constexpr char kSupport[] = "thnn._tensors.torch_support";
 
 // What the runtime uses of torch. It is looked up at the first torch tensor and kept for good.
 struct Torch {

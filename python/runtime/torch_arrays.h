@@ -1,5 +1,5 @@
 // torch tensors, through DLPack's C exchange API or, before torch 2.10, its capsules. The runtime
-// never links torch, and leaves what differs between versions to thnn._torch_support.
+// never links torch, and leaves what differs between versions to thnn._tensors.torch_support.
 #ifndef THNN_PYTHON_RUNTIME_TORCH_ARRAYS_H_
 #define THNN_PYTHON_RUNTIME_TORCH_ARRAYS_H_
 

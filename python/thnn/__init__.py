@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 # First, so that in a conda environment its newer libstdc++ is the one that the process gets.
 import numpy as _numpy  # noqa: F401
 
+from thnn import cuda as cuda
 from thnn._backends import THNNBackendBase, load_backend, type2backend
 from thnn._blas import use_packaged_blas
-from thnn._extensions import import_if_built, install_tensor_api
-from thnn._interop import tensor
+from thnn._extensions import import_if_built
 from thnn._runtime import (
     ByteTensor,
     CharTensor,
@@ -33,13 +33,13 @@ from thnn._runtime import (
     set_winograd,
     vector_targets,
 )
+from thnn._tensors.interop import tensor
 
 if TYPE_CHECKING:
-    from thnn import cuda as cuda
     from thnn import nn as nn
     from thnn import ops as ops
-    from thnn._sparse import SparseTensor as SparseTensor
     from thnn._tensor import *  # noqa: F403
+    from thnn._tensors.sparse import SparseTensor as SparseTensor
 
 __all__ = [
     "ByteTensor",
@@ -69,7 +69,10 @@ __all__ = [
 ]
 
 use_packaged_blas()
-install_tensor_api(globals())
+if import_if_built("_tensor"):
+    from thnn._tensors import api as _api
+
+    _api.install(globals())
 
 
 def __getattr__(name: str) -> Any:

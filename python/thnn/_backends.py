@@ -6,9 +6,8 @@ import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from thnn import _runtime
-from thnn._extensions import import_cuda
-from thnn._interop import ELEMENT_TYPES, dtype_name
+from thnn import _runtime, cuda
+from thnn._tensors.interop import ELEMENT_TYPES, dtype_name
 
 
 class THNNBackendBase:
@@ -93,14 +92,14 @@ def dispatching_kernels(namespace: str) -> dict[str, Any]:
     holder = getattr(importlib.import_module("thnn._THNN"), namespace)
     kernels = {name: getattr(holder, name) for name in vars(holder) if not name.startswith("__")}
     for kernel in kernels.values():
-        kernel.set_cuda_loader(lambda: getattr(import_cuda("_THCUNN"), namespace))
+        kernel.set_cuda_loader(lambda: getattr(cuda._extension("_THCUNN"), namespace))
     return kernels
 
 
 def _load(column: str) -> THNNBackendBase:
     if column != _ANY:
-        cuda = column.startswith("Cuda")
-        library = import_cuda("_THCUNN") if cuda else importlib.import_module("thnn._THNN")
+        on_cuda = column.startswith("Cuda")
+        library = cuda._extension("_THCUNN") if on_cuda else importlib.import_module("thnn._THNN")
         return load_backend(column, library)
     backend = load_backend(column, None, ())
     for name, kernel in dispatching_kernels("_backend").items():

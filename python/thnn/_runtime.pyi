@@ -8,13 +8,13 @@ from numpy.typing import DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
 from thnn._signatures import Parameter
-from thnn._sparse import SparseTensor
 from thnn._tensor import TensorMethods
+from thnn._tensors.sparse import SparseTensor
 from thnn.typing import Array, Integer
 
 _Operand: TypeAlias = Array | float | np.number[Any]
 
-# What thnn._protocols installs.
+# What thnn._tensors.protocols installs.
 @type_check_only
 class _TensorProtocols:
     __array_priority__: ClassVar[float]

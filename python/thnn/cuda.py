@@ -8,6 +8,7 @@ import operator
 import os
 import sys
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 from thnn import _runtime
@@ -123,6 +124,15 @@ def _load() -> int:
     if library := _find_cublas():
         _runtime.cuda_set_blas_library(library)
     return count
+
+
+def _extension(name: str) -> ModuleType:
+    """Imports a CUDA extension, or raises a RuntimeError that says why CUDA cannot be used."""
+    _load()
+    module = import_if_built(name)
+    if module is None:
+        raise RuntimeError(f"CUDA is not available: this thnn was built without thnn.{name}")
+    return module
 
 
 def _find_cublas() -> str | None:

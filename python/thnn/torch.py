@@ -13,7 +13,7 @@ import torch
 
 from thnn import _runtime
 from thnn._signatures import Parameter
-from thnn._torch_support import hidden_meaning
+from thnn._tensors.torch_support import hidden_meaning
 
 __all__ = ["Differentiable", "differentiable"]
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 import thnn
-from thnn._interop import convert_like
 from thnn._runtime import DoubleTensor, FloatTensor, LongTensor, Tensor, from_dlpack
-from thnn._sources import to_array
+from thnn._tensors.interop import convert_like
+from thnn._tensors.sources import to_array
 
 # A tensor, or a table: a list of values.
 Value: TypeAlias = Any

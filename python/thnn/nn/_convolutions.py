@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from thnn._runtime import Tensor
-from thnn._sources import to_array
+from thnn._tensors.sources import to_array
 from thnn.nn._arrays import Value, single, table
 from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
 from thnn.nn._module import Number

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from thnn._interop import tensor as copy_as_tensor
 from thnn._runtime import FloatTensor, Tensor
+from thnn._tensors.interop import tensor as copy_as_tensor
 from thnn.nn._arrays import from_any
 
 

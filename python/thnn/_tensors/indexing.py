@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from thnn import _runtime, _tensor
-from thnn._interop import device_index, dtype_index
 from thnn._runtime import Tensor
-from thnn._sources import to_array
+from thnn._tensors.interop import device_index, dtype_index
+from thnn._tensors.sources import to_array
 
 
 def _beside(tensor: Tensor, data: object, dtype: int = -1) -> Tensor:

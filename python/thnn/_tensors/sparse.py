@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from thnn import _runtime, _tensor
-from thnn._interop import device_index, tensor
 from thnn._runtime import Tensor
+from thnn._tensors.interop import device_index, tensor
 
 
 class SparseTensor:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from thnn import _runtime
-from thnn._interop import dtype_index
+from thnn._tensors.interop import dtype_index
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

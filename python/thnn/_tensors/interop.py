@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from thnn import _runtime
+from thnn import _runtime, cuda
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -43,11 +43,7 @@ def dtype_index(dtype: Any) -> int:
 
 def device_index(device: object) -> int:
     """-1 for "cpu", and the ordinal for a CUDA device."""
-    if str(device) == "cpu":
-        return -1
-    from thnn import cuda
-
-    return cuda._ordinal(device)
+    return -1 if str(device) == "cpu" else cuda._ordinal(device)
 
 
 def tensor(data: object, dtype: DTypeLike | None = None) -> _runtime.Tensor:

@@ -8,7 +8,7 @@ from typing import Any
 
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
-from thnn._sparse import SparseTensor
+from thnn._tensors.sparse import SparseTensor
 
 Operation = Callable[[Any, Any], Any]
 
