@@ -2,8 +2,7 @@
 //
 // This header is all that an extension includes. It leaves Python.h out, so that the extension
 // compiles in about the time that its own tables take.
-#ifndef THNN_PYTHON_RUNTIME_ABI_H_
-#define THNN_PYTHON_RUNTIME_ABI_H_
+#pragma once
 
 #include <stdint.h>
 
@@ -67,16 +66,37 @@ enum class Supply : uint8_t {
   kScratch,     // a keyword; left out, it is null if optional and starts empty otherwise
 };
 
+// The names of each Role and Supply in Python.
+constexpr const char* kRoleNames[] = {"read", "out", "buffer", "accumulate", "modified", "state"};
+constexpr const char* kSupplyNames[] = {"required", "default", "hidden", "new",
+                                        "zeros",    "own",     "scratch"};
+
+// One argument of a C call. In hand-written blocks, constants and repeats have Type::kVoid.
 struct Parameter {
   const char* name;
   Type type;
-  uint8_t dtype;  // a THDtype, for tensors
-  Role role;
-  uint8_t flags;
-  int8_t condition;  // the flag parameter under which it is modified, or -1
-  Supply supply;
-  int8_t partner;
-  bool returned;  // by the `ops` form
+  uint8_t dtype;  // a THDtype, for tensors that are not kGeneric or belong to a kernel
+  uint8_t flags;  // ParameterFlag
+  // The rest is for kernels.
+  Role role = Role::kRead;
+  int8_t condition = -1;  // the flag parameter under which it is modified
+  Supply supply = Supply::kRequired;
+  int8_t partner = -1;
+  bool returned = false;  // by the `ops` form
+};
+
+// How a caller passes the parameters of a C call. Masks have a bit for each parameter.
+struct Signature {
+  const Parameter* parameters;
+  const uint8_t* order;  // those that the caller can name; the positional ones come first
+  uint8_t count;
+  uint8_t positional_count;
+  bool method = false;        // the first is the receiver
+  bool long_args = false;     // the last positional one gathers trailing integers
+  bool takes_out = false;     // the keyword `out`, which gives the `outputs`
+  bool takes_column = false;  // the keywords `dtype` and `device`
+  uint64_t outputs = 0;
+  uint64_t optional = 0;  // may be left out, as may a keyword-only one by giving None
 };
 
 // A converted argument or a result. Integers are checked against the parameter's own range.
@@ -144,5 +164,3 @@ inline const Api* import_api() {
 }
 
 }  // namespace thnn::python
-
-#endif  // THNN_PYTHON_RUNTIME_ABI_H_

@@ -1,13 +1,11 @@
 // thnn._runtime: set-up and the cold paths. The only file that pays for compiling pybind11.
 #include <pybind11/pybind11.h>
 
-#include "python/runtime/dispatch.h"
-#include "python/runtime/extension.h"
-#include "python/runtime/generator.h"
-#include "python/runtime/kernel.h"
-#include "python/runtime/numpy_arrays.h"
-#include "python/runtime/scalar.h"
-#include "python/runtime/tensor.h"
+#include "python/runtime/arrays/device.h"
+#include "python/runtime/arrays/numpy.h"
+#include "python/runtime/arrays/tensor.h"
+#include "python/runtime/call/operands.h"
+#include "python/runtime/objects/objects.h"
 #include "th/THCuda.h"
 #include "th/THWinograd.h"
 

@@ -1,7 +1,6 @@
 // The descriptors of hand-written .cwrap blocks: methods and functions with overloads.
 // kAbiVersion covers this header too.
-#ifndef THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_
-#define THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_
+#pragma once
 
 #include <initializer_list>
 #include <type_traits>
@@ -11,14 +10,6 @@
 #include "th/math/THTensorTypes.h"
 
 namespace thnn::python {
-
-// One argument of an option's C call. Constants and repeats have Type::kVoid.
-struct Operand {
-  const char* name;
-  Type type;
-  uint8_t dtype;  // a THDtype, for tensors that are not kGeneric
-  uint8_t flags;  // ParameterFlag
-};
 
 // What a thunk works with. A step that fails records a libTH error and returns false.
 class Call {
@@ -57,7 +48,6 @@ class Call {
 using Thunk = void (*)(Call& call);
 
 struct Option {
-  const Operand* operands;
   Type result;              // of the C call; kVoid if it returns operands
   const uint8_t* returned;  // operands
   uint8_t returned_count;
@@ -65,16 +55,11 @@ struct Option {
   bool auto_gpu;
 };
 
-// One way to call an option. Masks have a bit for each operand.
-struct Overload {
+// One way to call an option. Its parameters are the option's operands.
+struct Overload : Signature {
   int option;
-  const char* signature;      // shared by overloads that differ only in defaults and `out`
-  const uint8_t* parameters;  // operands in the caller's order, a method's receiver first
-  uint8_t parameter_count;
-  uint8_t positional_count;
-  bool long_args;  // the last positional parameter gathers trailing integers
-  int8_t leader;   // the operand that picks the column, or -1
-  uint64_t outputs;
+  const char* text;  // shared by overloads that differ only in defaults and `out`
+  int8_t leader;     // the operand that picks the column, or -1
   uint64_t fresh;
   uint64_t written;
   // A 0-dim tensor at `twin_operand` sends the call to the overload `twin`, unless that is -1.
@@ -97,8 +82,8 @@ struct Library {
   int function_count;
   const Option* options;
   // CPU, then CUDA. Each is null or holds a thunk for each option, null where it does not exist.
+  // Without generic blocks, the Float column holds them all.
   const Thunk* columns[2][TH_DTYPE_COUNT];
-  bool generic;  // if not, the Float column holds every thunk
 };
 
 // AS_REAL and defaults: the cast of tensors' elements, which also reaches THHalf and other types.
@@ -114,5 +99,3 @@ To cast(From value) {
 }
 
 }  // namespace thnn::python
-
-#endif  // THNN_PYTHON_RUNTIME_OVERLOAD_ABI_H_

@@ -30,6 +30,13 @@ void release_owner(void* owner) {
 
 }  // namespace
 
+PyObject* const small_zero = PyLong_FromLong(0);
+
+bool fail(THErrorKind kind, const std::string& message) {
+  THSetLastError(kind, message.c_str());
+  return false;
+}
+
 Match refuse(PyObject* type, const Place& place, const std::string& problem) {
   PyErr_Format(type, "%s%s: %s %s", place.prefix, place.function, place.argument, problem.c_str());
   return Match::kRaised;

@@ -1,6 +1,5 @@
 // Small tools that every file of the runtime uses.
-#ifndef THNN_PYTHON_RUNTIME_SUPPORT_H_
-#define THNN_PYTHON_RUNTIME_SUPPORT_H_
+#pragma once
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -9,7 +8,7 @@
 #include <utility>
 
 #include "python/runtime/abi.h"
-#include "th/TH.h"
+#include "th/layout.h"
 
 namespace thnn::python {
 
@@ -59,6 +58,8 @@ struct Place {
 Match refuse(PyObject* type, const Place& place, const std::string& problem);
 // Raises the thread's libTH error as the exception of its kind, and returns null.
 PyObject* raise_th_error();
+// Records a libTH error, and returns false.
+bool fail(THErrorKind kind, const std::string& message);
 // Clears the current exception and returns its first line.
 std::string take_exception_text();
 
@@ -85,16 +86,41 @@ PyCFunction method(Function function) {
 
 inline PyObject* as_object(void* object) { return static_cast<PyObject*>(object); }
 
-inline int64_t count_elements(const THTensor& tensor) {
-  uint64_t count = 1;  // unsigned, because an empty shape may overflow before its zero
-  for (int axis = 0; axis < tensor.ndim; ++axis) count *= tensor.size[axis];
-  return static_cast<int64_t>(count);
+extern PyObject* const small_zero;  // CPython has one object for the integer 0
+
+inline uint64_t bit(int index) { return uint64_t{1} << index; }
+
+// The indices of a mask's set bits, lowest first, for a `for` loop.
+struct Bits {
+  uint64_t rest;
+
+  Bits begin() const { return *this; }
+  Bits end() const { return {0}; }
+  int operator*() const { return __builtin_ctzll(rest); }
+  void operator++() { rest &= rest - 1; }
+  bool operator!=(Bits other) const { return rest != other.rest; }
+};
+
+// A tuple of `item(index)` for each index below `count`. An item may be null, with an exception.
+template <typename Item>
+PyObject* make_tuple(int64_t count, Item item) {
+  Ref tuple(PyTuple_New(count));
+  for (int64_t i = 0; tuple && i < count; ++i) {
+    PyObject* made = item(i);
+    if (!made) return nullptr;
+    PyTuple_SET_ITEM(tuple.get(), i, made);
+  }
+  return tuple.release();
+}
+
+inline PyObject* integer_tuple(int64_t count, const int64_t* values) {
+  return make_tuple(count, [&](int64_t i) { return PyLong_FromLongLong(values[i]); });
 }
 
 // From `data` to the lowest element's first byte, and past the highest one's last. The first is
 // negative under negative strides.
 inline std::pair<int64_t, int64_t> byte_reach(const THTensor& tensor) {
-  if (count_elements(tensor) == 0) return {0, 0};
+  if (th::numel(tensor) == 0) return {0, 0};
   int64_t low = 0, high = 1;
   for (int axis = 0; axis < tensor.ndim; ++axis) {
     const int64_t reach = (tensor.size[axis] - 1) * tensor.stride[axis];
@@ -104,14 +130,4 @@ inline std::pair<int64_t, int64_t> byte_reach(const THTensor& tensor) {
   return {low * item, high * item};
 }
 
-inline bool same_view(const THTensor& a, const THTensor& b) {
-  if (a.data != b.data || a.dtype != b.dtype || a.ndim != b.ndim) return false;
-  for (int axis = 0; axis < a.ndim; ++axis) {
-    if (a.size[axis] != b.size[axis] || a.stride[axis] != b.stride[axis]) return false;
-  }
-  return true;
-}
-
 }  // namespace thnn::python
-
-#endif  // THNN_PYTHON_RUNTIME_SUPPORT_H_

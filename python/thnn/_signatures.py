@@ -10,11 +10,6 @@ from typing import Any, NamedTuple
 
 from thnn import _runtime, _shapes
 
-# The enumerations of python/runtime/abi.h.
-_ROLES = ("read", "out", "buffer", "accumulate", "modified", "state")
-_SUPPLIES = ("required", "default", "hidden", "new", "zeros", "own", "scratch")
-_OPTIONAL, _SAVED, _GENERIC, _CUDA = 1, 2, 4, 8
-
 
 class Parameter(NamedTuple):
     """One parameter of a kernel, as its header declares it."""
@@ -44,23 +39,8 @@ def marks(function: Any) -> Any:
 def parameters(function: Any) -> tuple[Parameter, ...]:
     rows, others = function._descriptor[3], marks(function).get("parameters", ())
     return tuple(
-        Parameter(
-            name=name,
-            type=kind,
-            dtype=dtype,
-            role=_ROLES[role],
-            optional=bool(flags & _OPTIONAL),
-            saved=bool(flags & _SAVED),
-            generic=bool(flags & _GENERIC),
-            cuda=bool(flags & _CUDA),
-            modified_if=rows[condition][0] if condition >= 0 else None,
-            supply=_SUPPLIES[supply],
-            returned=bool(returned),
-            **rest | {"gradient_of": tuple(rest.get("gradient_of", ()))},
-        )
-        for (name, kind, dtype, role, flags, condition, supply, returned), rest in zip(
-            rows, others, strict=True
-        )
+        Parameter(*row, **rest | {"gradient_of": tuple(rest.get("gradient_of", ()))})
+        for row, rest in zip(rows, others, strict=True)
     )
 
 

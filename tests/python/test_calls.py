@@ -142,7 +142,7 @@ def test_signature_name_and_documentation():
         "thnn._THNN",
         "FloatThreshold_updateOutput",
     )
-    assert "output (out): the elements of input, last first" in probe.FloatReverse.__doc__
+    assert "output (output): the elements of input, last first" in probe.FloatReverse.__doc__
     assert "FloatReverse(input, output)" in pydoc.plaintext.document(probe.FloatReverse)
     text = 'Quotes "like this", a back\\slash, */, ]], {{ braces }} and an accent: é.'
     assert probe.FloatMix.__doc__ == text

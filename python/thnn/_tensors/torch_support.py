@@ -19,6 +19,7 @@ _CUSTOM_OP = "or inside a torch.library.custom_op"
 is_grad_enabled = torch.is_grad_enabled
 to_dlpack = dlpack.to_dlpack  # where __dlpack__ ends, past its refusal of Parameters
 storage_of = torch.Tensor.untyped_storage if _VERSION >= (2, 0) else _C._TensorBase._storage
+data_ptr = torch.UntypedStorage.data_ptr
 
 # It asks for the `obstacle` only if one of `watchers` gives a true value, the tensor is of neither
 # of the `plain_types`, or the `_current_level` in `forward_mode` is not negative.

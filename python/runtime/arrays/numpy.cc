@@ -1,0 +1,210 @@
+#include "python/runtime/arrays/numpy.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
+
+#include "python/runtime/arrays/masks.h"
+
+namespace thnn::python {
+
+PyTypeObject* ndarray_type = nullptr;
+
+namespace {
+
+constexpr int kTypeNumbers[TH_DTYPE_COUNT] = {NPY_UINT8, NPY_INT8, NPY_INT16, NPY_INT32,
+                                              NPY_INT64, NPY_HALF, NPY_FLOAT, NPY_DOUBLE};
+constexpr int kItemShifts[TH_DTYPE_COUNT] = {0, 0, 1, 2, 3, 1, 2, 3};
+constexpr char kStorageCapsule[] = "thnn.storage";
+
+PyArray_Descr* native_types[TH_DTYPE_COUNT];
+
+int dtype_of(int type_number) {
+  switch (type_number) {
+    case NPY_BOOL:
+    case NPY_UBYTE:
+      return TH_BYTE;
+    case NPY_BYTE:
+      return TH_CHAR;
+    case NPY_SHORT:
+      return TH_SHORT;
+    case NPY_INT:
+      return TH_INT;
+    case NPY_LONG:
+      return sizeof(long) == 8 ? TH_LONG : TH_INT;
+    case NPY_LONGLONG:
+      return TH_LONG;
+    case NPY_HALF:
+      return TH_HALF;
+    case NPY_FLOAT:
+      return TH_FLOAT;
+    case NPY_DOUBLE:
+      return TH_DOUBLE;
+    default:
+      return -1;
+  }
+}
+
+PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
+
+// False if a stride that matters is no multiple of the item size.
+[[gnu::always_inline]] inline bool copy_geometry(PyArrayObject* array, THTensor& tensor) {
+  const int shift = kItemShifts[tensor.dtype];
+  npy_intp stride_bits = 0;
+  tensor.data = PyArray_DATA(array);
+  const npy_intp *sizes = PyArray_DIMS(array), *strides = PyArray_STRIDES(array);
+  for (int axis = 0, ndim = tensor.ndim; axis < ndim; ++axis) {
+    const npy_intp size = sizes[axis], stride = strides[axis];
+    tensor.size[axis] = size;
+    tensor.stride[axis] = stride >> shift;
+    stride_bits |= size > 1 ? stride : 0;
+  }
+  return (stride_bits & ((1 << shift) - 1)) == 0;
+}
+
+bool is_lendable(PyArrayObject* array) {
+  return dtype_of(PyArray_TYPE(array)) >= 0 && PyArray_ISNOTSWAPPED(array);
+}
+
+// False, with an exception, for a subclass that means more than its elements.
+bool check_subclass(PyObject* array, const Place& place) {
+  Ref problem(call_helper("thnn._tensors.sources", "lost_meaning", as_object(Py_TYPE(array))));
+  if (problem && problem.get() != Py_None) refuse(PyExc_TypeError, place, utf8(problem.get()));
+  return problem.get() == Py_None;
+}
+
+// NumPy takes any byte but 0 for true, and Pillow writes 255. Such an array is lent as a copy.
+Match lend_booleans(PyArrayObject* array, Loan& loan) {
+  loan.tensor.flags = boolean_flags(PyArray_ISWRITEABLE(array));
+  if (th::holds_only_bits(loan.tensor)) return Match::kOk;
+  loan.keeper = PyArray_Cast(array, NPY_UINT8);
+  if (!loan.keeper) return Match::kRaised;
+  copy_geometry(as_array(loan.keeper), loan.tensor);
+  loan.tensor.flags = boolean_flags(false) | (PyArray_ISWRITEABLE(array) ? kOriginalTakesMasks : 0);
+  return Match::kOk;
+}
+
+enum Leaves { kBools = 1, kNumbers = 2, kNumpyNumbers = 4, kOthers = 8 };
+
+// What nested lists and tuples hold. It stops at the first thing that is no number.
+int leaves_of(PyObject* data, int depth = 0) {
+  if (PyFloat_CheckExact(data) || PyLong_CheckExact(data) || PyRange_Check(data)) return kNumbers;
+  const NumpyScalar scalar = classify_numpy_scalar(data);
+  if (PyBool_Check(data) || scalar == NumpyScalar::kBool) return kBools;
+  if (scalar != NumpyScalar::kNone) return kNumpyNumbers;
+  if (!(PyList_CheckExact(data) || PyTuple_CheckExact(data)) || depth == TH_MAX_DIMS) {
+    return kOthers;
+  }
+  int leaves = 0;
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(data) && !(leaves & kOthers); ++i) {
+    leaves |= leaves_of(PySequence_Fast_GET_ITEM(data, i), depth + 1);
+  }
+  return leaves;
+}
+
+void release_storage(PyObject* capsule) {
+  THStorage_release(static_cast<THStorage*>(PyCapsule_GetPointer(capsule, kStorageCapsule)));
+}
+
+}  // namespace
+
+bool init_numpy() {
+  if (_import_array() < 0) return false;
+  ndarray_type = &PyArray_Type;
+  for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
+    native_types[dtype] = PyArray_DescrFromType(kTypeNumbers[dtype]);
+  }
+  return true;
+}
+
+Match lend_numpy(Loan& loan) {
+  PyArrayObject* array = as_array(loan.object);
+  THTensor& tensor = loan.tensor;
+  if (!PyArray_CheckExact(array) && !check_subclass(loan.object, loan.place)) return Match::kRaised;
+  if (!is_lendable(array)) return Match::kWrongType;
+  tensor.dtype = dtype_of(PyArray_TYPE(array));
+  tensor.ndim = PyArray_NDIM(array);
+  if (tensor.ndim > TH_MAX_DIMS) {
+    return refuse(PyExc_ValueError, loan.place,
+                  "has more than " + std::to_string(TH_MAX_DIMS) + " dimensions");
+  }
+  tensor.device = TH_CPU;
+  tensor.flags = PyArray_ISWRITEABLE(array) ? 0 : TH_READ_ONLY;
+  loan.source = Source::kNumpy;
+  if (copy_geometry(array, tensor)) {
+    return PyArray_TYPE(array) == NPY_BOOL ? lend_booleans(array, loan) : Match::kOk;
+  }
+
+  loan.keeper = PyArray_NewCopy(array, NPY_CORDER);
+  if (!loan.keeper) return Match::kRaised;
+  copy_geometry(as_array(loan.keeper), tensor);
+  tensor.flags = TH_READ_ONLY;
+  loan.source = Source::kNumpyCopy;
+  return Match::kOk;
+}
+
+void drop_numpy_copy(Loan& loan) {
+  copy_geometry(as_array(loan.object), loan.tensor);
+  Py_CLEAR(loan.keeper);
+}
+
+bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor) {
+  PyArrayObject* array = as_array(object);
+  if (Py_TYPE(object) != ndarray_type || PyArray_DESCR(array) != native_types[dtype] ||
+      PyArray_NDIM(array) > TH_MAX_DIMS) {
+    return false;
+  }
+  tensor.storage = nullptr;
+  tensor.lender = nullptr;
+  tensor.dtype = dtype;
+  tensor.device = TH_CPU;
+  tensor.flags = PyArray_ISWRITEABLE(array) ? 0 : TH_READ_ONLY;
+  tensor.ndim = PyArray_NDIM(array);
+  return copy_geometry(array, tensor);
+}
+
+PyObject* to_numpy(const THTensor& tensor) {
+  npy_intp shape[TH_MAX_DIMS], strides[TH_MAX_DIMS];
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    shape[axis] = tensor.size[axis];
+    strides[axis] = tensor.stride[axis] * (1 << kItemShifts[tensor.dtype]);
+  }
+  const int type_number = exports_as_bool(tensor) ? NPY_BOOL : kTypeNumbers[tensor.dtype];
+  if (th::numel(tensor) == 0) return PyArray_SimpleNew(tensor.ndim, shape, type_number);
+
+  Ref array(PyArray_New(&PyArray_Type, tensor.ndim, shape, type_number, strides, tensor.data, 0,
+                        exports_as_read_only(tensor) ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+  PyObject* base =
+      array ? PyCapsule_New(tensor.storage, kStorageCapsule, release_storage) : nullptr;
+  if (!base) return nullptr;
+  THStorage_retain(tensor.storage);
+  return PyArray_SetBaseObject(as_array(array.get()), base) < 0 ? nullptr : array.release();
+}
+
+PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place) {
+  if (PyArray_Check(data) && is_lendable(as_array(data))) return Py_NewRef(data);
+  // NumPy refuses a number of Python's that an integer type cannot hold, but may wrap its own.
+  const int doubtful = dtype >= 0 && dtype < TH_HALF ? kNumpyNumbers | kOthers : kOthers;
+  if (const int leaves = leaves_of(data); !(leaves & doubtful)) {
+    const bool as_found = dtype < 0 || leaves == kBools;
+    return PyArray_FromAny(data, as_found ? nullptr : PyArray_DescrFromType(kTypeNumbers[dtype]), 0,
+                           0, 0, nullptr);
+  }
+  Ref request(Py_BuildValue("(ONN)", data, dtype < 0 ? Py_NewRef(Py_None) : numpy_dtype(dtype),
+                            PyUnicode_FromFormat("%s: %s", place.function, place.argument)));
+  return request ? call_helper("thnn._tensors.sources", "to_array", request.get()) : nullptr;
+}
+
+PyObject* numpy_dtype(int dtype) { return as_object(PyArray_DescrFromType(kTypeNumbers[dtype])); }
+
+NumpyScalar classify_numpy_scalar(PyObject* object) {
+  if (!PyArray_IsScalar(object, Generic)) return NumpyScalar::kNone;
+  if (PyArray_IsScalar(object, Floating)) return NumpyScalar::kFloating;
+  if (PyArray_IsScalar(object, Bool)) return NumpyScalar::kBool;
+  if (PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta)) {
+    return NumpyScalar::kInteger;
+  }
+  return NumpyScalar::kNone;
+}
+
+}  // namespace thnn::python

@@ -1,0 +1,28 @@
+// NumPy arrays and scalars, through NumPy's C API.
+#pragma once
+
+#include "python/runtime/arrays/loan.h"
+
+namespace thnn::python {
+
+extern PyTypeObject* ndarray_type;
+
+bool init_numpy();
+
+Match lend_numpy(Loan& loan);
+// The short way for the commonest argument: an exact ndarray of the wanted type that needs nothing
+// but describing. It gets no lender, so the call must hold nothing that could come to alias it.
+bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor);
+// Lends a boolean array itself, where a copy with nothing but 0 and 1 stood in for it.
+void drop_numpy_copy(Loan& loan);
+// A view that keeps the tensor's storage alive.
+PyObject* to_numpy(const THTensor& tensor);
+// An array that can be lent, with the values of an array, a nested sequence or a number. Unless
+// `dtype` is -1, casting it to that type gives what the rule for casts asks of `data`.
+PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place);
+PyObject* numpy_dtype(int dtype);
+
+enum class NumpyScalar { kNone, kBool, kInteger, kFloating };
+NumpyScalar classify_numpy_scalar(PyObject* object);
+
+}  // namespace thnn::python

@@ -1,0 +1,212 @@
+#include "python/runtime/call/operands.h"
+
+#include "python/runtime/arrays/device.h"
+#include "python/runtime/arrays/tensor.h"
+
+namespace thnn::python {
+namespace {
+
+constexpr Type kRealTypes[TH_DTYPE_COUNT] = {Type::kUInt8, Type::kInt8,  Type::kInt16,
+                                             Type::kInt32, Type::kInt64, Type::kHalf,
+                                             Type::kFloat, Type::kDouble};
+
+PyTypeObject* sparse_type = nullptr;
+
+bool is_sparse(PyObject* object) { return sparse_type && PyObject_TypeCheck(object, sparse_type); }
+
+bool is_sequence(PyObject* object) {
+  return PyTuple_Check(object) || PyList_Check(object) || PyRange_Check(object);
+}
+
+}  // namespace
+
+Type concrete_type(Type type, Column column) {
+  if (type == Type::kReal) return kRealTypes[column.dtype];
+  if (type != Type::kAccreal) return type;
+  if (column.dtype < TH_HALF) return Type::kInt64;
+  const bool narrow = column.dtype == TH_HALF || (column.dtype == TH_FLOAT && column.cuda());
+  return narrow ? Type::kFloat : Type::kDouble;
+}
+
+std::string wanted_text(const Parameter& operand, Column column) {
+  const auto tensor = [&] {
+    return tensor_type_text(dtype_of(operand, column), is_cuda(operand, column));
+  };
+  switch (operand.type) {
+    case Type::kTensor:
+      return tensor();
+    case Type::kTensors:
+      return "a list of " + tensor() + "s";
+    case Type::kSparse:
+      return "sparse " + tensor();
+    case Type::kStorage:
+      return "contiguous, writable 1-D " + tensor();
+    case Type::kIntegers:
+      return "a sequence of int64";
+    case Type::kReal:
+    case Type::kAccreal:
+      return scalar_type_text(concrete_type(operand.type, column)) + " number";
+    default:
+      return scalar_type_text(concrete_type(operand.type, column));
+  }
+}
+
+void set_sparse_type(PyObject* type) {
+  Py_XSETREF(sparse_type, reinterpret_cast<PyTypeObject*>(Py_NewRef(type)));
+}
+
+Operands::~Operands() {
+  for (THStorage* storage : storages_) THStorage_release(storage);
+}
+
+PyObject* Operands::keep(PyObject* owned) { return kept_.emplace_back(Ref(owned)).get(); }
+
+// A tuple, which no other thread can change under the call.
+PyObject* Operands::items_of(PyObject* sequence) {
+  return PyTuple_Check(sequence) ? sequence : keep(PySequence_Tuple(sequence));
+}
+
+Match Operands::lend_leader(const Parameter& operand, PyObject* object, Loan** loan) {
+  culprit = object;
+  if (operand.type == Type::kTensors) {
+    if (!is_sequence(object)) return Match::kWrongType;
+    if (PySequence_Size(object) == 0) return refuse(PyExc_ValueError, place(operand), "is empty");
+    culprit = object = keep(PyErr_Occurred() ? nullptr : PySequence_GetItem(object, 0));
+  } else if (operand.type == Type::kSparse) {
+    if (!is_sparse(object)) return Match::kWrongType;
+    object = keep(PyObject_GetAttrString(object, "values"));
+  }
+  return object ? loans.lend(object, place(operand), loan) : Match::kRaised;
+}
+
+Match Operands::lend(const Parameter& operand, PyObject* object, int dtype, bool cuda,
+                     THTensor** tensor) {
+  culprit = object;
+  return lend_as(loans, object, place(operand), dtype, cuda, tensor);
+}
+
+Match Operands::convert(const Parameter& operand, Column column, PyObject* object, bool numbers,
+                        Value* value) {
+  culprit = object;
+  if (object == Py_None && (operand.flags & kOptional)) {
+    value->pointer = nullptr;
+    return Match::kOk;
+  }
+  switch (operand.type) {
+    case Type::kTensor:
+      return lend(operand, object, dtype_of(operand, column), is_cuda(operand, column),
+                  &value->tensor);
+    case Type::kTensors:
+      return convert_tensors(operand, column, object, value);
+    case Type::kSparse:
+      return convert_sparse(operand, column, object, value);
+    case Type::kStorage:
+      return convert_storage(operand, column, object, value);
+    case Type::kIntegers: {
+      if (!is_sequence(object)) return Match::kWrongType;
+      PyObject* items = items_of(object);
+      if (!items) return Match::kRaised;
+      return convert_integers(PySequence_Fast_ITEMS(items), PyTuple_GET_SIZE(items), value);
+    }
+    case Type::kReal:
+    case Type::kAccreal:
+      if (numbers && is_array(object)) {
+        return convert_number(operand, concrete_type(operand.type, column), object, value);
+      }
+      [[fallthrough]];
+    default:
+      return convert_scalar(object, concrete_type(operand.type, column), value);
+  }
+}
+
+Match Operands::convert_integers(PyObject* const* items, Py_ssize_t count, Value* value) {
+  auto* list = allocate<THLongStorage>();
+  *list = {allocate<int64_t>(count), count};
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    Value item;
+    const Match match = convert_scalar(culprit = items[i], Type::kInt64, &item);
+    if (match != Match::kOk) return match;
+    list->data[i] = item.integer;
+  }
+  value->pointer = list;
+  return Match::kOk;
+}
+
+Match Operands::convert_number(const Parameter& operand, Type type, PyObject* object,
+                               Value* value) {
+  Loan* loan;
+  const Match match = loans.lend(object, place(operand), &loan);
+  if (match != Match::kOk || loan->tensor.ndim != 0) {
+    return match == Match::kOk ? Match::kWrongType : match;
+  }
+  const bool integral = loan->tensor.dtype < TH_HALF;
+  Value element;
+  THTensor target;
+  THTensor_init(&target, integral ? TH_LONG : TH_DOUBLE, TH_CPU);
+  target.data = &element;
+  target.ndim = 0;
+  THClearLastError();
+  if (!run_lent(loans, false, false, [&] { THTensor_copy(&target, &loan->tensor); })) {
+    return Match::kRaised;
+  }
+  PyObject* number = keep(scalar_to_python(integral ? Type::kInt64 : Type::kDouble, element));
+  if (!number) return Match::kRaised;
+  const Match converted = convert_scalar(number, type, value);
+  if (converted == Match::kOutOfRange) culprit = number;
+  return converted;
+}
+
+Match Operands::convert_tensors(const Parameter& operand, Column column, PyObject* object,
+                                Value* value) {
+  if (!is_sequence(object)) return Match::kWrongType;
+  PyObject* items = items_of(object);
+  if (!items) return Match::kRaised;
+  auto* list = allocate<THTensorList>();
+  *list = {allocate<THTensor*>(PyTuple_GET_SIZE(items)), PyTuple_GET_SIZE(items)};
+  for (int64_t i = 0; i < list->size; ++i) {
+    const Match match =
+        lend(operand, PyTuple_GET_ITEM(items, i), column.dtype, column.cuda(), &list->data[i]);
+    if (match != Match::kOk) return match;
+  }
+  value->pointer = list;
+  return Match::kOk;
+}
+
+Match Operands::convert_sparse(const Parameter& operand, Column column, PyObject* object,
+                               Value* value) {
+  if (!is_sparse(object)) return Match::kWrongType;
+  PyObject* indices = keep(PyObject_GetAttrString(object, "indices"));
+  PyObject* values = indices ? keep(PyObject_GetAttrString(object, "values")) : nullptr;
+  PyObject* shape = values ? keep(PyObject_GetAttrString(object, "shape")) : nullptr;
+  if (!shape) return Match::kRaised;
+  auto* sparse = allocate<THSTensor>();
+  Value size;
+  Match match = lend(operand, values, column.dtype, column.cuda(), &sparse->values);
+  if (match == Match::kOk) match = lend(operand, indices, TH_LONG, column.cuda(), &sparse->indices);
+  if (match == Match::kOk) {
+    match = convert({operand.name, Type::kIntegers, 0, 0}, column, shape, false, &size);
+  }
+  if (match != Match::kOk) return match;
+  sparse->size = *static_cast<THLongStorage*>(size.pointer);
+  value->pointer = sparse;
+  return Match::kOk;
+}
+
+// Python has no storage class: a flat tensor stands for the storage that it spans.
+Match Operands::convert_storage(const Parameter& operand, Column column, PyObject* object,
+                                Value* value) {
+  THTensor* tensor;
+  const Match match = lend(operand, object, column.dtype, column.cuda(), &tensor);
+  if (match != Match::kOk) return match;
+  if (tensor->ndim != 1 || !THTensor_isContiguous(tensor) || (tensor->flags & TH_READ_ONLY)) {
+    return Match::kWrongType;
+  }
+  PyObject* view = view_as_tensor(object);
+  if (!view) return Match::kRaised;
+  value->pointer = storages_.emplace_back(storage_owned_by(view, tensor_of(view)));
+  if (value->pointer) return Match::kOk;
+  raise_th_error();
+  return Match::kRaised;
+}
+
+}  // namespace thnn::python

@@ -1,0 +1,87 @@
+// Converts arguments to the types that their parameters have in a column.
+#pragma once
+
+#include <memory_resource>
+#include <vector>
+
+#include "python/runtime/call/columns.h"
+#include "python/runtime/call/scalar.h"
+#include "python/runtime/overload_abi.h"
+
+namespace thnn::python {
+
+// Replaces `real` and `accreal` by the column's types.
+Type concrete_type(Type type, Column column);
+// Such as "float32 tensor".
+std::string wanted_text(const Parameter& operand, Column column);
+
+inline int dtype_of(const Parameter& operand, Column column) {
+  return operand.flags & kGeneric ? column.dtype : operand.dtype;
+}
+
+inline bool is_cuda(const Parameter& operand, Column column) {
+  return operand.flags & kColumnDevice ? column.cuda() : (operand.flags & kCuda) != 0;
+}
+
+// Lends a tensor that must be of this element type and kind of device.
+inline Match lend_as(Loans& loans, PyObject* object, const Place& place, int dtype, bool cuda,
+                     THTensor** tensor) {
+  Loan* loan;
+  const Match match = loans.lend(object, place, &loan);
+  if (match != Match::kOk) return match;
+  *tensor = &loan->tensor;
+  const bool fits = loan->tensor.dtype == dtype && (loan->tensor.device != TH_CPU) == cuda;
+  return fits ? Match::kOk : Match::kWrongType;
+}
+
+// None, the one result, or a tuple of several.
+template <typename Item>
+PyObject* pack_results(int count, Item item) {
+  return count == 1 ? item(0) : count == 0 ? Py_NewRef(Py_None) : make_tuple(count, item);
+}
+
+// The class whose `indices`, `values` and `shape` make a THSTensor.
+void set_sparse_type(PyObject* type);
+
+// The operands of hand-written blocks. It owns whatever they point at, until the call ends.
+class Operands {
+ public:
+  explicit Operands(const char* function) : function_(function) {}
+  Operands(const Operands&) = delete;
+  ~Operands();
+
+  Place place(const Parameter& operand) const { return {"", function_, operand.name}; }
+
+  // Lends the tensor of `object` that has the column's element type.
+  Match lend_leader(const Parameter& operand, PyObject* object, Loan** loan);
+  // With `numbers`, a 0-dim array counts as a `real` or an `accreal`.
+  Match convert(const Parameter& operand, Column column, PyObject* object, bool numbers,
+                Value* value);
+  Match convert_integers(PyObject* const* items, Py_ssize_t count, Value* value);
+
+  // The part of the last failed argument that did not convert, such as an item of a list.
+  PyObject* culprit = nullptr;
+  Loans loans;
+
+ private:
+  template <typename T>
+  T* allocate(size_t count = 1) {
+    return static_cast<T*>(arena_.allocate(count * sizeof(T), alignof(T)));
+  }
+  PyObject* keep(PyObject* owned);
+  PyObject* items_of(PyObject* sequence);
+  Match lend(const Parameter& operand, PyObject* object, int dtype, bool cuda, THTensor** tensor);
+  Match convert_number(const Parameter& operand, Type type, PyObject* object, Value* value);
+  Match convert_tensors(const Parameter& operand, Column column, PyObject* object, Value* value);
+  Match convert_sparse(const Parameter& operand, Column column, PyObject* object, Value* value);
+  Match convert_storage(const Parameter& operand, Column column, PyObject* object, Value* value);
+
+  const char* function_;
+  std::vector<Ref> kept_;
+  std::vector<THStorage*> storages_;
+  alignas(std::max_align_t) char buffer_[512];
+  std::pmr::monotonic_buffer_resource arena_{buffer_, sizeof buffer_,
+                                             std::pmr::new_delete_resource()};
+};
+
+}  // namespace thnn::python
