@@ -1,10 +1,10 @@
 """The CUDA extensions of the thnn package, for the real backend and for the tests' fake one."""
 
 load("@rules_python//python:defs.bzl", "py_library")
+load("//third_party/th:columns.bzl", "CUDA_COLUMNS")
 load("//tools/codegen:defs.bzl", "cwrap_codegen", "py_extension")
 
 _ABI = Label("//python:abi")
-_COLUMNS = ["Cuda" + name for name in ["Byte", "Char", "Short", "Int", "Long", "Half", "", "Double"]]
 
 def cuda_extensions(name, folder, kernels, cwrap, math = None, math_header = None, **kwargs):
     """Builds thnn._THCUNN and thnn._tensor_cuda into `folder`, and a py_library of both.
@@ -38,7 +38,7 @@ def cuda_extensions(name, folder, kernels, cwrap, math = None, math_header = Non
         cwrap_codegen(
             name = name + ".tensor_bindings",
             srcs = [Label("//third_party/th/math:Tensor.cwrap")],
-            columns = _COLUMNS,
+            columns = CUDA_COLUMNS,
             data = [Label("//third_party/th/math:declarations")],
             includes = [math_header],
             module = "thnn._tensor_cuda",

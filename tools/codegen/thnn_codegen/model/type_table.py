@@ -1,50 +1,64 @@
-"""Every fact about element types, columns and the C types of parameters."""
+"""The element types of th/THDtypes.h, their columns, and the C types of parameters."""
 
 from __future__ import annotations
 
 import difflib
 import re
 from dataclasses import dataclass
+from importlib import resources
 
 from thnn_codegen.errors import CodegenError, Position, nearest, quote
 
 
 @dataclass(frozen=True, slots=True)
 class Element:
-    name: str
-    real: str
-    accreal: str
-    cpp: str  # the template argument of kernels
-    numpy: str
+    """A row of THDtypes.h."""
 
-    @property
-    def dtype(self) -> str:
-        """The THDtype enumerator."""
-        return f"TH_{self.name.upper()}"
+    dtype: str  # the THDtype enumerator
+    name: str
+    cuda_column: str
+    c_type: str
+    cpp: str
+    math_dtype: str
+    accreal_dtype: str
+    numpy: str
+    kind: str
+    size: int
 
     @property
     def floating(self) -> bool:
-        return self.numpy.startswith("float")
+        return self.kind == "f"
+
+    @property
+    def packed(self) -> bool:
+        """Whether C lacks the type, so that its bits cross the ABI in a struct."""
+        return self.c_type != self.cpp
+
+    @property
+    def real(self) -> str:
+        """How a header spells a scalar."""
+        return self.name.lower() if self.packed else self.c_type
 
 
-ELEMENTS = {
-    element.name: element
-    for element in (
-        Element("Byte", "uint8_t", "int64_t", "uint8_t", "uint8"),
-        Element("Char", "int8_t", "int64_t", "int8_t", "int8"),
-        Element("Short", "int16_t", "int64_t", "int16_t", "int16"),
-        Element("Int", "int32_t", "int64_t", "int32_t", "int32"),
-        Element("Long", "int64_t", "int64_t", "int64_t", "int64"),
-        Element("Half", "half", "float", "th::Half", "float16"),
-        Element("Float", "float", "double", "float", "float32"),
-        Element("Double", "double", "double", "double", "float64"),
-    )
-}
+def _read_elements() -> dict[str, Element]:
+    table = resources.files("thnn_codegen").joinpath("THDtypes.h").read_text()
+    elements = {}
+    for row in re.findall(r"^ +X\((.*)\)", table, re.MULTILINE):
+        dtype, name, cuda, c_type, cpp, math, accreal, numpy, kind, size, *_ = row.split(", ")
+        elements[name] = Element(
+            dtype, name, cuda, c_type, cpp, math, accreal, numpy, kind.strip("'"), int(size)
+        )
+    return elements
+
+
+ELEMENTS = _read_elements()
+_REALS = {element.dtype: element.real for element in ELEMENTS.values()}
+_PACKED = {name: e for e in ELEMENTS.values() if e.packed for name in (e.real, e.c_type)}
 
 # Declarations may also name two types that no tensor here has.
 TYPE_GROUPS: dict[str, tuple[str, ...]] = {
-    "floating_point": ("Float", "Double", "Half", "BFloat16"),
-    "integral": ("Byte", "Char", "Short", "Int", "Long", "Bool"),
+    "floating_point": (*(e.name for e in ELEMENTS.values() if e.floating), "BFloat16"),
+    "integral": (*(e.name for e in ELEMENTS.values() if not e.floating), "Bool"),
 }
 ELEMENT_NAMES = TYPE_GROUPS["all"] = TYPE_GROUPS["floating_point"] + TYPE_GROUPS["integral"]
 BACKENDS = ("CPU", "CUDA", "SparseCPU", "SparseCUDA")
@@ -64,9 +78,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        if not self.cuda:
-            return self.element.name
-        return "Cuda" if self.element.name == "Float" else f"Cuda{self.element.name}"
+        return self.element.cuda_column if self.cuda else self.element.name
 
     @property
     def tensor(self) -> str:
@@ -74,7 +86,9 @@ class Column:
 
     @property
     def accreal(self) -> str:
-        return "float" if self.name == "Cuda" else self.element.accreal
+        element = self.element
+        narrow = self.cuda and element.floating
+        return _REALS[element.math_dtype if narrow else element.accreal_dtype]
 
 
 COLUMNS = {
@@ -174,7 +188,7 @@ def is_mask(c_type: str) -> bool:
 
 def abi_type(c_type: str) -> str:
     """How TH.h spells a concrete type."""
-    return re.sub(r"\bhalf\b", "THHalf", c_type)
+    return _WORD.sub(lambda word: e.c_type if (e := _PACKED.get(word[0])) else word[0], c_type)
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,12 +196,14 @@ class Scalar:
     kind: str  # "bool", "int" or "float", which is also the Python type
     bits: int
     signed: bool = True
+    packed: Element | None = None  # which type it is, if C lacks it: `bits` cannot say
 
 
 def _scalars() -> dict[str, Scalar]:
     table = {"bool": Scalar("bool", 8, signed=False), "_Bool": Scalar("bool", 8, signed=False)}
-    for name, bits in (("half", 16), ("THHalf", 16), ("float", 32), ("double", 64)):
-        table[name] = Scalar("float", bits)
+    table |= {"float": Scalar("float", 32), "double": Scalar("float", 64)}
+    for name, element in _PACKED.items():
+        table[name] = Scalar("float", 8 * element.size, packed=element)
     for bits in (8, 16, 32, 64):
         table[f"int{bits}_t"] = Scalar("int", bits)
         table[f"uint{bits}_t"] = Scalar("int", bits, signed=False)

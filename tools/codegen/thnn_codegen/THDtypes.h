@@ -1,0 +1,1 @@
+../../../third_party/th/THDtypes.h
