@@ -2,10 +2,11 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//lua:defs.bzl", "lua_library")
-load("//tools/cc:defs.bzl", "thnn_cc_library", "thnn_shared_library")
-load("//tools/cuda:defs.bzl", "if_cuda", "requires_cuda", "thnn_cuda_library")
+load("//tools/cc:defs.bzl", "thnn_cc_library")
+load("//tools/cuda:defs.bzl", "if_cuda")
 load(":abi_tag.bzl", "abi_tag", "tagged_library")
 load(":cwrap_codegen.bzl", "cwrap_codegen")
+load(":kernel_library.bzl", "kernel_library")
 load(":py_extension.bzl", "py_extension")
 
 _TH = Label("//third_party/th")
@@ -19,32 +20,6 @@ def _is_header(file):
 def _include_path(file):
     label = native.package_relative_label(file)
     return (label.package + "/" + label.name).lstrip("/")
-
-def _backend(name, cwrap, tag, columns, headers, sources, namespace, cuda, deps, **kwargs):
-    """Compiles the entry points of one device, with the author's sources for it."""
-    entry_points = name + (".cu" if cuda else ".cc")
-    compatible_with = kwargs.pop("target_compatible_with", []) + (requires_cuda() if cuda else [])
-    cwrap_codegen(
-        name = name + ".codegen",
-        srcs = [cwrap],
-        abi_tag = tag,
-        columns = columns,
-        entry_points = entry_points,
-        namespace = namespace,
-        target_compatible_with = compatible_with,
-        template_headers = [_include_path(header) for header in headers] + [
-            "tools/codegen/private/exact_arguments.h",
-        ],
-        testonly = kwargs.get("testonly"),
-    )
-    (thnn_cuda_library if cuda else thnn_cc_library)(
-        name = name,
-        srcs = [entry_points] + sources,
-        hdrs = headers,
-        deps = deps + [_CUDA_EXECUTOR if cuda else _TH, _EXACT_ARGUMENTS],
-        target_compatible_with = compatible_with,
-        **kwargs
-    )
 
 def kernel_extension(
         name,
@@ -96,7 +71,6 @@ def kernel_extension(
         fail("kernel_extension %s: `cuda_srcs` needs `cuda_types`" % name)
     namespace = namespace or stem
     cwrap = name + ".cwrap"
-    columns = types + if_cuda(cuda_types)
     tag = name + ".tag"
     abi_tag(name = tag, module = native.module_name(), **kwargs)
 
@@ -105,48 +79,54 @@ def kernel_extension(
         hdrs = [header],
         abi_tag = tag,
         c_header = name + "_c.h",
-        columns = columns,
+        columns = types + if_cuda(cuda_types),
         cwrap_out = cwrap,
         **kwargs
     )
-    _backend(
-        name = name + ".cpu",
-        columns = types,
-        copts = copts,
-        cuda = False,
-        cwrap = cwrap,
-        headers = templates,
-        namespace = namespace,
-        sources = [file for file in srcs if not _is_header(file)],
-        tag = tag,
-        deps = deps,
-        **kwargs
-    )
+    cc_library(name = name + ".prototypes", hdrs = [name + "_c.h"], deps = [_TH], **kwargs)
+
+    def for_device(target, columns, headers, **attributes):
+        cc_library(name = target + ".templates", hdrs = headers, deps = deps + [_EXACT_ARGUMENTS], **kwargs)
+        kernel_library(
+            name = target,
+            hdrs = [],
+            codegen = {
+                "abi_tag": tag,
+                "columns": columns,
+                "namespace": namespace,
+                "srcs": [cwrap],
+                "template_headers": [_include_path(file) for file in headers] + [
+                    "tools/codegen/private/exact_arguments.h",
+                ],
+            },
+            families = None,
+            templates = target + ".templates",
+            **(attributes | kwargs)
+        )
+
     if cuda_types:
-        _backend(
-            name = name + ".cuda",
-            columns = cuda_types,
+        for_device(
+            name + ".cuda",
+            cuda_types,
+            templates + [file for file in cuda_srcs if _is_header(file)],
+            srcs = [file for file in cuda_srcs if not _is_header(file)],
             copts = cuda_copts,
             cuda = True,
-            cwrap = cwrap,
-            headers = templates + [file for file in cuda_srcs if _is_header(file)],
-            namespace = namespace,
-            sources = [file for file in cuda_srcs if not _is_header(file)],
-            tag = tag,
-            deps = deps,
-            **kwargs
+            library = None,
+            deps = [_CUDA_EXECUTOR],
         )
-    cc_library(name = name + ".prototypes", hdrs = [name + "_c.h"], deps = [_TH], **kwargs)
     library = "%s%slib%s.so" % (folder, slash, stem)
-    kernels = [name + ".cpu", _SELF_CONTAINED] + if_cuda([name + ".cuda"] if cuda_types else [])
     tagged_library(name = name + ".tagged", abi_tag = tag, library = library, **kwargs)
-    thnn_shared_library(
-        name = name + "_c",
-        contents = kernels,
+    for_device(
+        name + "_c",
+        types,
+        templates,
+        srcs = [file for file in srcs if not _is_header(file)],
+        contents = [_SELF_CONTAINED] + if_cuda([name + ".cuda.all_objects"] if cuda_types else []),
+        copts = copts,
         library = library,
         linked_as = name + ".tagged",
         deps = [name + ".prototypes"] + if_cuda([_CUDA_EXECUTOR] if cuda_types else []),
-        **kwargs
     )
 
     cwrap_codegen(
@@ -167,7 +147,7 @@ def kernel_extension(
         data = [name + ".pyi", library],
         imports = imports,
         py_deps = [Label("//python:runtime")],
-        deps = kernels + [Label("//python:abi")],
+        deps = [name + "_c.all_objects", Label("//python:abi")],
         **kwargs
     )
 

@@ -1,0 +1,3 @@
+#include "families/base.h"
+
+int base() { return 7; }

@@ -1,0 +1,3 @@
+#include "families/counting.h"
+
+int main() { return COUNT_Intnext() != 8 || COUNT_Intprevious() != 6; }

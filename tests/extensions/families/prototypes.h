@@ -1,0 +1,9 @@
+// clang-format off
+
+// [FAMILY next]
+
+COUNT_API int COUNT_(next)(void);
+
+// [FAMILY previous]
+
+COUNT_API int COUNT_(previous)(void);
