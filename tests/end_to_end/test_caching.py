@@ -30,13 +30,24 @@ def spawns(checkout, *arguments):
     return [json.loads(record) for record in re.split(r"(?<=\n})\s*(?={)", log.read_text())]
 
 
-def test_editing_a_layer_recompiles_its_family_alone(first):
+def spawns_after_editing(checkout, file):
+    checkout.bazel("build", "//python:thnn")  # undoes the edit of the test before
     edit = f"// {uuid.uuid4()}\n"  # one that no earlier run has left in the cache
-    with first.edited("third_party/thnn/activation.h", lambda text: text + edit):
-        needed = spawns(first, "//python:thnn")
+    with checkout.edited(file, lambda text: text + edit):
+        return spawns(checkout, "//python:thnn")
+
+
+def test_editing_a_layer_recompiles_its_family_alone(first):
+    needed = spawns_after_editing(first, "third_party/thnn/pointwise/activation.h")
     compiled = [s["targetLabel"] for s in needed if s["mnemonic"] == "CppCompile"]
     assert compiled == ["//third_party/thnn:thnn.activation"]
     assert {s["mnemonic"] for s in needed} <= {"CppCompile", "CppArchive", "CppLink"}
+
+
+def test_editing_a_tensor_operation_recompiles_no_layer(first):
+    needed = spawns_after_editing(first, "third_party/th/math/fold.h")
+    compiled = {s["targetLabel"] for s in needed if s["mnemonic"] == "CppCompile"}
+    assert {label.partition(":")[0] for label in compiled} == {"//third_party/th/math"}
 
 
 @pytest.mark.usefixtures("first")
