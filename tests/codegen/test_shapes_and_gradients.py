@@ -1,12 +1,18 @@
 """What shape marks, formulas and gradient marks mean, and what is refused."""
 
+import json
+
 import pytest
 from support import declarations, refused
 
+from thnn_codegen.emitters.c.entry_points import emit_entry_points
+from thnn_codegen.emitters.python.descriptors import bind_all
 from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import Meaning, shapes
 from thnn_codegen.model.expressions import spell
+from thnn_codegen.readers.documents import read_text
 from thnn_codegen.readers.header import parse_header
+from thnn_codegen.settings import Settings
 
 SLIDE = "// [FORMULA slide(n, k, d) = (n - k) / d + 1 where n >= k, d > 0]\n\n"
 POOL = f"""{SLIDE}TH_API void A_(pool)(
@@ -77,6 +83,7 @@ def test_a_condition_may_bind_names_for_its_own_branch():
         ("[SHAPE ..., m at place]", "'place' is no integer parameter"),
         ("[SHAPE m at k]", "cannot read the axis"),
         ("[SHAPE ?]", "the whole mark of a result"),
+        ("[OUT] [SHAPE ? if flag]", "the whole mark of a result"),
         ("[SHAPE m if m]", "'m' is neither"),
         ("[SHAPE m elements]", "'m' is neither"),
         ("[SHAPE n if slide(n, 1, 1)]", "a condition cannot use a formula that has requirements"),
@@ -100,6 +107,7 @@ def test_a_bad_mark_is_refused(mark, cause):
         ("f(n) = m", "'m' is not one of its parameters"),
         ("f(n) = f(n)", "no [FORMULA] defines f"),
         ("f(n) = n where n", "'n' is no comparison"),
+        ("f(n) = n where", "unexpected 'where'"),
         ("f(n) = n where 0 < n < 2", "'<' is not one of"),
         ("slide(n) = n", "slide is already defined"),
         ("f(n)", "it ends too soon"),
@@ -171,3 +179,68 @@ def test_a_bad_link_is_refused():
         parse(kernel(above=f"{POOL}\n// [BACKWARD of pol]\n"))
     with refused("f is a backward kernel itself"):
         parse(kernel(above="// [BACKWARD of f]\n"))
+
+
+def test_like_reaches_through_several_results():
+    lines = [f"THTensor *{a}, // [OUT] [SHAPE like {b}]" for a, b in ("wz", "zy")]
+    found = plan(kernel(*lines, "THTensor *y, // [OUT] [SHAPE k]"))
+    assert [shape.forms[0].text for shape in found.outputs] == ["k", "k", "k"]
+
+
+@pytest.mark.parametrize(
+    ("of_x", "of_y", "cause"),
+    [
+        ("like y", "?", "the shape of y depends on data"),
+        ("like y if flag", "k", "y is a result, so 'like' must be the whole mark"),
+    ],
+)
+def test_like_a_result_is_refused_where_it_cannot_be_checked(of_x, of_y, cause):
+    with refused("x.h:2:", cause):
+        plan(kernel(f"THTensor *x, // [SHAPE {of_x}]", f"THTensor *y, // [OUT] [SHAPE {of_y}]"))
+
+
+def test_a_mark_is_planned_once_and_refused_where_each_kernel_has_it():
+    good, bad = (kernel(f"THTensor *y, // [OUT] [SHAPE {axis}]") for axis in ("k", "m"))
+    assert plan(good) is plan("\n" + good)
+    for line in (2, 3):
+        with refused(f"x.h:{line}:", "'m' is neither"):
+            plan("\n" * (line - 2) + bad)
+
+
+def test_a_number_of_the_column_is_no_integer_in_any_column():
+    text = kernel("THTensor *x, // [SHAPE n]", "real n,")
+    (declaration,) = read_text(text, "x.h", Settings(columns=("Int",))).declarations
+    assert shapes.plan(declaration.options[0].arguments, ()).names == ("n",)
+
+
+def test_a_computed_condition_is_checked_for_division_by_zero():
+    document = read_text(kernel("THTensor *y, // [OUT] [SHAPE 2 if 1 / k else 3]"), "x.h")
+    (text,) = emit_entry_points(
+        [document], {None: "x.cc"}, Settings(template_headers=("t.h",))
+    ).values()
+    value = "(Size(1) / k_)"
+    assert text.index(f"sizes.require({value} == {value}") < text.index(f"if ({value}.value)")
+
+
+def test_an_inherited_shape_follows_renamed_parameters():
+    lines = (
+        "THTensor *x,",
+        "THTensor *dy, // [GRADIENT of y]",
+        "THTensor *dx, // [OUT] [GRADIENT of x]",
+    )
+    assert backward(*lines, "int step, // [EQUALS d]")["dy"].shape == (
+        "batch?",
+        "slide(n, k, step)",
+    )
+    with refused("'d' is neither", "[batch?, slide(n, k, d)] is from pool"):
+        backward(*lines)
+
+
+def test_python_finds_an_axis_or_a_parameter_whose_name_is_a_keyword():
+    text = """TH_API void A_(f)(int lambda,
+        THTensor *x);  // [SHAPE in]
+    // [BACKWARD of f]
+    TH_API void A_(g)(int in, int lambda,
+        THTensor *dx);  // [OUT] [GRADIENT of x]"""
+    marks = json.loads(bind_all(declarations(text, "x.h"), Settings())[-1].marks)
+    assert [parameter.get("origin") for parameter in marks["parameters"]] == ["in", "lambda_", None]

@@ -74,7 +74,9 @@ def python_string(text: str) -> str:
 
 
 def _printable(line: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in line).rstrip()
+    if not line.isprintable():
+        line = "".join(c if c.isprintable() else " " for c in line)
+    return line.rstrip()
 
 
 def c_comment(text: str) -> str:

@@ -6,9 +6,10 @@ A field that comes from a YAML key has that key's name. docs/formats.md gives th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from enum import StrEnum
+from functools import cache
 
 from thnn_codegen.errors import CodegenError, Position
 
@@ -213,16 +214,21 @@ def declarations_of(documents: Iterable[Document]) -> Iterator[Declaration]:
         yield from document.declarations
 
 
-def refuse_other_keys(declaration: Declaration, emitter: str, honoured: Collection[str]) -> None:
+def refuse_other_keys(declaration: Declaration, emitter: str, honoured: frozenset[str]) -> None:
     """Fails if an option or an argument uses a key that `emitter` does not name."""
     for option in declaration.options:
         holders: tuple[Option | Argument, ...] = (option, *option.arguments)
         for holder in holders:
-            for field in fields(holder):
-                if field.name not in honoured and getattr(holder, field.name) != field.default:
-                    raise declaration.error(
-                        f"{emitter} cannot honour the key '{field.name}'", holder.position
-                    )
+            record: type = type(holder)
+            for key, default in _other_keys(record, honoured):
+                if getattr(holder, key) != default:
+                    message = f"{emitter} cannot honour the key '{key}'"
+                    raise declaration.error(message, holder.position)
+
+
+@cache
+def _other_keys(record: type, honoured: frozenset[str]) -> list[tuple[str, object]]:
+    return [(field.name, field.default) for field in fields(record) if field.name not in honoured]
 
 
 CORE_KEYS = frozenset(field.name for record in (Option, Argument) for field in fields(record))

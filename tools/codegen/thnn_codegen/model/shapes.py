@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from thnn_codegen.errors import CodegenError, quote
-from thnn_codegen.model import Argument, formulas, type_table
+from thnn_codegen.model import Argument, Role, formulas, type_table
 from thnn_codegen.model.expressions import Expression, MalformedError, names_in
 
 ELLIPSIS = "..."
 # What can stand ahead of a keyword. A keyword anywhere else is the name of an axis.
 _AFTER = r"(?<=[\w).?]) "
+
+
+class Outline(NamedTuple):
+    """What shape marks see of a parameter. It is the same in every column."""
+
+    name: str
+    is_tensor: bool
+    is_integer: bool
+    role: Role
+    nullable: bool
+    is_incoming_gradient: bool
+    mark: str | None
 
 
 class AxisKind(StrEnum):
@@ -69,7 +83,7 @@ class Form:
 class Shape:
     """A tensor has the one of `forms` that suits its rank; of `otherwise` if `condition` is 0."""
 
-    argument: Argument
+    argument: Outline
     forms: tuple[Form, ...]
     condition: Expression | None = None
     otherwise: tuple[Form, ...] = ()
@@ -92,7 +106,7 @@ class Shape:
         """The names that it binds in every call in which `condition` holds, or does not."""
         branches = [self.forms, self.otherwise] if self.condition else [self.forms]
         if self.condition and self.condition == condition:
-            del branches[holds]
+            branches = [self.forms if holds else self.otherwise]
         if self.argument.nullable or not all(branches):
             return set()
         return set.intersection(*(set(form.bound) for forms in branches for form in forms))
@@ -100,44 +114,80 @@ class Shape:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    written: Mapping[str, Shape]  # each tensor's mark, as it stands
     inputs: tuple[Shape, ...]  # in the order in which they bind
     outputs: tuple[Shape, ...]
     names: tuple[str, ...]  # what the inputs bind, without the ellipsis
+    integers: frozenset[str]  # the parameters that a mark can compute with
 
-    def sizes(self, argument: Argument) -> bool:
-        """Whether a mark gives the tensor its shape."""
-        own = (shape for shape in self.outputs if shape.argument is argument)
+    def sizes(self, name: str) -> bool:
+        """Whether a mark gives this tensor its shape."""
+        own = (shape for shape in self.outputs if shape.argument.name == name)
         return any(shape.forms[0].kind is not FormKind.UNKNOWN for shape in own)
 
 
-def read(arguments: Sequence[Argument], definitions: Sequence[str]) -> dict[str, Shape]:
-    """Parses the marks of one kernel, whose formulas have these `definitions`."""
-    integers = {argument.name for argument in arguments if is_integer(argument.type)}
-    shapes = {}
-    for argument in (argument for argument in arguments if argument.shape is not None):
-        if not type_table.is_tensor(argument.type):
-            raise _error(argument, "only a tensor has a shape")
-        shapes[argument.name] = _Reader(argument, integers, definitions).shape()
-    return shapes
+class _MarkError(Exception):
+    """Holds a parameter's name, and the fault in its mark."""
 
 
 def plan(arguments: Sequence[Argument], definitions: Sequence[str]) -> Plan:
-    """Parses and checks the marks of one kernel."""
-    written = read(arguments, definitions)
-    tensors = {a.name: a for a in arguments if type_table.is_tensor(a.type)}
-    shapes = [_with_inputs_as_twins(shape, written) for shape in written.values()]
-    inputs = [shape for shape in shapes if not shape.sized]
-    inputs.sort(key=_precedence)
+    """Parses and checks the marks of one kernel, whose formulas have these `definitions`."""
+    try:
+        return _plan(tuple(map(_outline, arguments)), tuple(definitions))
+    except _MarkError as error:
+        name, message = error.args
+        position = next(argument.position for argument in arguments if argument.name == name)
+        raise CodegenError(message, position) from None
 
-    integers = {argument.name for argument in arguments if is_integer(argument.type)}
+
+def likes(name: str, written: Mapping[str, Shape]) -> Iterator[str]:
+    """The tensor, the one that it is always like, and so on. Two may be like each other."""
+    seen = set()
+    while name and name not in seen:
+        yield name
+        seen.add(name)
+        name = written[name].twin if name in written else ""
+
+
+def _outline(argument: Argument) -> Outline:
+    return Outline(
+        argument.name,
+        type_table.is_tensor(argument.type),
+        is_integer(argument.generic_type),
+        argument.role,
+        argument.nullable,
+        bool(argument.gradient_of) and argument.is_incoming,
+        None if argument.shape is None else ", ".join(argument.shape),
+    )
+
+
+@functools.cache
+def is_integer(c_type: str) -> bool:
+    """Flags count, as 0 and 1."""
+    scalar = type_table.scalar(type_table.concrete_type(c_type, type_table.COLUMNS["Float"]))
+    return scalar is not None and scalar.kind != "float"
+
+
+@functools.cache
+def _plan(arguments: tuple[Outline, ...], definitions: tuple[str, ...]) -> Plan:
+    tensors = {argument.name: argument for argument in arguments if argument.is_tensor}
+    integers = frozenset(argument.name for argument in arguments if argument.is_integer)
+    written = {
+        argument.name: _Reader(argument, integers, definitions).shape(argument.mark)
+        for argument in arguments
+        if argument.mark is not None
+    }
+    shapes = [_with_inputs_as_twins(shape, written) for shape in written.values()]
+    inputs = sorted((shape for shape in shapes if not shape.sized), key=_precedence)
+
     names = dict.fromkeys(name for s in inputs for form in s.all_forms for name in form.bound)
     flags = {name for name, tensor in tensors.items() if tensor.nullable and name not in names}
     early = integers.union(flags, *(s.binds(None, True) for s in inputs if not s.condition))
     for shape in shapes:
         _check_names(shape, [shape.condition] if shape.condition else [], early)
         for holds, forms in (True, shape.forms), (False, shape.otherwise):
-            known = integers.union(*(other.binds(shape.condition, holds) for other in inputs))
             for form in forms:
+                known = integers.union(*(other.binds(shape.condition, holds) for other in inputs))
                 _check_form(shape, form, tensors)
                 own = set() if shape.sized else set(form.bound)
                 _check_names(
@@ -145,53 +195,54 @@ def plan(arguments: Sequence[Argument], definitions: Sequence[str]) -> Plan:
                 )
                 _check_names(shape, form.requirements, known | own)
     names.pop(ELLIPSIS, None)
-    return Plan(tuple(inputs), tuple(shape for shape in shapes if shape.sized), tuple(names))
-
-
-def is_integer(c_type: str) -> bool:
-    """Flags count, as 0 and 1."""
-    scalar = type_table.scalar(type_table.concrete_type(c_type, type_table.COLUMNS["Float"]))
-    return scalar is not None and scalar.kind != "float"
+    outputs = tuple(shape for shape in shapes if shape.sized)
+    return Plan(written, tuple(inputs), outputs, tuple(names), integers)
 
 
 def _precedence(shape: Shape) -> tuple[bool, ...]:
     """Conditions need sizes. Where two tensors disagree, the later one gets the blame."""
-    is_incoming = bool(shape.argument.gradient_of) and shape.argument.is_incoming
-    return shape.condition is not None, bool(shape.twin), is_incoming
+    return shape.condition is not None, bool(shape.twin), shape.argument.is_incoming_gradient
 
 
 def _with_inputs_as_twins(shape: Shape, written: Mapping[str, Shape]) -> Shape:
     """A tensor that is like a result takes that result's mark, since it has no shape yet."""
-    twin = written.get(shape.twin)
-    return replace(twin, argument=shape.argument) if twin and twin.sized else shape
+    for twin in map(written.get, likes(shape.twin, written)):
+        if not twin or not twin.sized:
+            break
+        if twin.forms[0].kind is FormKind.UNKNOWN and not shape.sized:
+            raise _error(shape.argument, f"the shape of {twin.argument.name} depends on data")
+        shape = replace(twin, argument=shape.argument)
+    return shape
 
 
-def _check_names(shape: Shape, expressions: Sequence[Expression], known: set[str]) -> None:
+def _check_names(shape: Shape, expressions: Sequence[Expression], known: frozenset[str]) -> None:
     for name in (name for expression in expressions for name in names_in(expression)):
         if name not in known:
             fault = "is neither an axis of a required input nor an integer parameter"
             raise _error(shape.argument, f"{quote(name)} {fault}")
 
 
-def _check_form(shape: Shape, form: Form, tensors: Mapping[str, Argument]) -> None:
+def _check_form(shape: Shape, form: Form, tensors: Mapping[str, Outline]) -> None:
     twin = tensors.get(form.like)
-    if form.like and (not twin or twin.nullable or twin.role.is_sized or twin is shape.argument):
+    if twin and twin.role.is_sized and shape.condition:
+        raise _error(shape.argument, f"{form.like} is a result, so 'like' must be the whole mark")
+    if form.like and (not twin or twin.nullable or twin.role.is_sized or twin == shape.argument):
         fault = f"{form.like} is neither another required input nor a result with a mark of its own"
         raise _error(shape.argument, fault)
-    if form.kind is FormKind.UNKNOWN and not (shape.sized and len(shape.all_forms) == 1):
+    if form.kind is FormKind.UNKNOWN and (shape.condition or not shape.sized):
         raise _error(shape.argument, "'?' is the whole mark of a result")
 
 
 class _Reader:
-    def __init__(self, argument: Argument, integers: set[str], definitions: Sequence[str]):
+    def __init__(self, argument: Outline, integers: frozenset[str], definitions: tuple[str, ...]):
         self._argument = argument
         self._integers = integers
         self._definitions = definitions
 
-    def shape(self) -> Shape:
-        text, *rest = re.split(
-            f"{_AFTER}if (?=\\S)", ", ".join(self._argument.shape or ()), maxsplit=1
-        )
+    def shape(self, mark: str) -> Shape:
+        if not self._argument.is_tensor:
+            raise self._error("only a tensor has a shape")
+        text, *rest = re.split(f"{_AFTER}if (?=\\S)", mark, maxsplit=1)
         if not rest:
             return Shape(self._argument, self._forms(text))
         condition, *otherwise = rest[0].split(" else ", 1)
@@ -215,7 +266,7 @@ class _Reader:
             return Form(FormKind.UNKNOWN, text)
         if like := re.fullmatch(r"like (\w+)", text):
             return Form(FormKind.LIKE, text, like=like[1])
-        pieces = formulas.split_commas(text) if text else []
+        pieces = formulas.split_commas(text)
         if len(pieces) == 1 and (count := re.fullmatch(f"(.*){_AFTER}elements?", text)):
             value, required = self._value(count[1], "count")
             axis = Axis(AxisKind.COMPUTED, count[1], value)
@@ -250,11 +301,13 @@ class _Reader:
 
     def _value(self, text: str, what: str) -> formulas.Value:
         try:
-            return formulas.read_value(text, self._definitions, self._argument.position)
+            return formulas.read_value(text, self._definitions)
         except MalformedError as error:
             raise self._error(f"cannot read the {what} {quote(text)}: {error}") from None
+        except CodegenError as error:
+            raise _MarkError(self._argument.name, error.message) from None
 
-    def _error(self, message: str) -> CodegenError:
+    def _error(self, message: str) -> _MarkError:
         return _error(self._argument, message)
 
 
@@ -263,5 +316,5 @@ def _simplest_first(requirements: Iterable[Expression]) -> tuple[Expression, ...
     return tuple(sorted(dict.fromkeys(requirements), key=lambda r: len(set(names_in(r)))))
 
 
-def _error(argument: Argument, message: str) -> CodegenError:
-    return CodegenError(f"[SHAPE] of {argument.name}: {message}", argument.position)
+def _error(argument: Outline, message: str) -> _MarkError:
+    return _MarkError(argument.name, f"[SHAPE] of {argument.name}: {message}")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from thnn_codegen.errors import CodegenError, naming, nearest
 from thnn_codegen.model import Argument, Meaning, Prototype, Role, formulas, shapes, type_table
 
-_LITERAL = re.compile(r"\d+|true|false")
+_LITERAL = re.compile(r"[0-9]+|true|false")
 
 
 def link(prototypes: Sequence[Prototype]) -> list[Prototype]:
@@ -43,8 +43,7 @@ class _Link:
         self._backward, self._forward = backward, forward
         self._given = {a.name: a for a in forward.arguments if a.role is not Role.BUFFER}
         with naming(forward.name):
-            self._shapes = shapes.read(forward.arguments, forward.formulas)
-            self._axes = shapes.plan(forward.arguments, forward.formulas).names
+            self._plan = shapes.plan(forward.arguments, forward.formulas)
 
     def backward(self) -> Prototype:
         arguments = [self._linked(argument) for argument in self._backward.arguments]
@@ -56,11 +55,19 @@ class _Link:
         for argument in sorted(arguments, key=lambda argument: bool(argument.gradient_of)):
             if not (argument.nullable or argument.role.is_sized) and (root := self._root(argument)):
                 leaders.setdefault(root, argument.name)
-        return replace(
-            self._backward,
-            arguments=tuple(self._shaped(argument, leaders) for argument in arguments),
-            formulas=tuple(dict.fromkeys(self._forward.formulas + self._backward.formulas)),
-        )
+        # A mark calls each forward parameter what this kernel calls it, if not by its own name.
+        names = {a.origin: a.name for a in arguments if a.origin in self._given}
+        names |= {a.name: a.name for a in arguments if a.origin == a.name}
+        shaped = tuple(self._shaped(argument, leaders, names) for argument in arguments)
+        definitions = tuple(dict.fromkeys(self._forward.formulas + self._backward.formulas))
+        try:
+            shapes.plan(shaped, definitions)
+        except CodegenError as error:
+            for own, argument in zip(arguments, shaped, strict=True):
+                if own.position == error.position and own.shape is None and argument.shape:
+                    error.message += f"; [{', '.join(argument.shape)}] is from {self._forward.name}"
+            raise
+        return replace(self._backward, arguments=shaped, formulas=definitions)
 
     def _linked(self, argument: Argument) -> Argument:
         if argument.gradient_of:
@@ -75,7 +82,7 @@ class _Link:
         if (twin := self._given.get(origin)) and type_table.is_tensor(twin.type) == is_tensor:
             doc, meaning = argument.doc or twin.doc, argument.meaning or twin.meaning
             return replace(argument, origin=origin, doc=doc, meaning=meaning)
-        if not is_tensor and (origin in self._axes or _LITERAL.fullmatch(origin)):
+        if not is_tensor and (origin in self._plan.names or _LITERAL.fullmatch(origin)):
             return replace(argument, origin=origin)
         if argument.nullable and not argument.origin:
             return argument
@@ -107,20 +114,22 @@ class _Link:
         )
 
     def _first_twin(self, name: str) -> str:
-        for _ in self._shapes:  # bounded, since two inputs may be like each other
-            name = (name in self._shapes and self._shapes[name].twin) or name
-        return name
+        return ["", *shapes.likes(name, self._plan.written)][-1]
 
-    def _shaped(self, argument: Argument, leaders: Mapping[str, str]) -> Argument:
+    def _shaped(
+        self, argument: Argument, leaders: Mapping[str, str], names: Mapping[str, str]
+    ) -> Argument:
         root = self._root(argument)
         if leaders.get(root, argument.name) != argument.name:
             return replace(argument, shape=(f"like {leaders[root]}",))
-        shape = self._shapes.get(root)
+        shape = self._plan.written.get(root)
         if not shape or shape.forms[0].kind is shapes.FormKind.UNKNOWN:
             return argument
 
-        def led(like: re.Match[str]) -> str:
-            return f"like {leaders.get(self._first_twin(like[1]), like[1])}"
+        def translated(word: re.Match[str]) -> str:
+            if word[1]:
+                return f"like {leaders.get(self._first_twin(word[2]), word[2])}"
+            return word[2] if word[2] in self._plan.names else names.get(word[2], word[2])
 
-        text = re.sub(r"\blike (\w+)", led, ", ".join(shape.argument.shape or ()))
-        return replace(argument, shape=tuple(formulas.split_commas(text)) if text else ())
+        text = re.sub(r"\b(like )?(\w+)\b(?! *\()", translated, shape.argument.mark or "")
+        return replace(argument, shape=formulas.split_commas(text))

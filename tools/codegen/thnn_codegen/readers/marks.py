@@ -122,10 +122,6 @@ def why_not_taken(arguments: Sequence[Argument], mark: Mark) -> str:
     return f"{types}, so [{mark.word}] applies to no parameter: it needs {mark.rule.target.what}"
 
 
-def _listed(text: str) -> tuple[str, ...]:
-    return tuple(formulas.split_commas(text)) if text else ()
-
-
 def apply_mark(argument: Argument, mark: Mark) -> Argument:
     match mark.word:
         case "OPTIONAL":
@@ -135,9 +131,9 @@ def apply_mark(argument: Argument, mark: Mark) -> Argument:
         case "RESULT":
             return replace(argument, result=True)
         case "SHAPE" if argument.shape is None:
-            return replace(argument, shape=_listed(mark.value))
+            return replace(argument, shape=formulas.split_commas(mark.value))
         case "GRADIENT" if not argument.gradient_of:
-            return replace(argument, gradient_of=_listed(mark.value))
+            return replace(argument, gradient_of=formulas.split_commas(mark.value))
         case "EQUALS" if not argument.origin:
             return replace(argument, origin=mark.value)
         case word if word in Meaning.__members__:

@@ -110,7 +110,7 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         if state:
             continue
         if column := type_table.tensor_column(argument.type):
-            handle = "Sized" if plan.sizes(argument) else _ROLES[argument.role][1]
+            handle = "Sized" if plan.sizes(argument.name) else _ROLES[argument.role][1]
             passed.append(f"th::{handle}<{column.element.cpp}>(slots[{len(slots)}])")
             slots.append(_slot(argument, column, spelling))
         else:

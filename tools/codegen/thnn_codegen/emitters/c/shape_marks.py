@@ -33,9 +33,10 @@ class Function(NamedTuple):
 def function(plan: shapes.Plan, arguments: Sequence[Argument]) -> Function:
     """Binds the names, then checks the formulas and the inputs, then plans the results."""
     writer = _Writer(plan, arguments)
-    lines = [line for shape in plan.inputs for line in writer.each_form(shape, writer.bind, True)]
+    every = plan.inputs + plan.outputs
+    lines = [line for shape in every for line in writer.each_form(shape, writer.bind, first=True)]
     for step, group in (
-        (writer.require, plan.inputs + plan.outputs),
+        (writer.require, every),
         (writer.expect, plan.inputs),
         (writer.plan, plan.outputs),
     ):
@@ -87,15 +88,19 @@ class _Writer:
             )
         return found
 
-    def each_form(self, shape: Shape, step: Step, check_rank: bool = False) -> list[str]:
-        """What `step` writes for each form, under the tests that choose that form."""
+    def each_form(self, shape: Shape, step: Step, *, first: bool = False) -> list[str]:
+        """What `step` writes for each form, under the tests that choose that form.
+
+        The first pass also checks that a form can be chosen.
+        """
         slot = self._slots[shape.argument.name]
 
         def choose(forms: Sequence[Form]) -> list[str]:
             lines = list(step(shape, forms[-1])) if forms else []
             for form in reversed(forms[:-1]):
                 lines = _block(f"has_rank({slot}, {_mask(form)})", list(step(shape, form)), lines)
-            if check_rank and 0 < sum(len(form.ranks) for form in forms) <= type_table.MAX_DIMS:
+            ranks = sum(len(form.ranks) for form in forms)
+            if first and not shape.sized and 0 < ranks <= type_table.MAX_DIMS:
                 mark = " or ".join(f"[{form.text}]" for form in forms)
                 wanted = c_string(f"{mark} with {_ranks_text(forms)}")
                 lines.insert(0, f"expect_rank({slot}, {_mask(*forms)}, {wanted});")
@@ -103,11 +108,15 @@ class _Writer:
 
         lines = choose(shape.forms)
         if shape.condition:
-            lines = _block(f"{self._size(shape.condition)}.value", lines, choose(shape.otherwise))
+            value = self._size(shape.condition)
+            lines = _block(f"{value}.value", lines, choose(shape.otherwise))
+            if first and shape.condition.operands:  # an overflow equals nothing, even itself
+                text = c_string(spell(shape.condition))
+                lines.insert(0, f'sizes.require({value} == {value}, {{{text}, "be", "", ""}});')
         return _block(f"{slot}.tensor", lines) if shape.argument.nullable else lines
 
     def bind(self, shape: Shape, form: Form) -> Iterator[str]:
-        if form.bound:
+        if form.bound and not shape.sized:
             yield f"sizes.bind({self._slots[shape.argument.name]}, {self._form(form)});"
 
     def require(self, shape: Shape, form: Form) -> Iterator[str]:

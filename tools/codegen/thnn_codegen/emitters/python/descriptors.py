@@ -91,9 +91,11 @@ def bind_all(declarations: Iterable[Declaration], settings: Settings) -> list[Bo
     backward: dict[str, dict[str, None]] = defaultdict(dict)
     for instance in instances:
         backward[instance.kernel.backward_of][instance.kernel.name] = None
+    by_name = {instance.kernel.name: instance for instance in instances}
     for instance in instances:
-        declaration = instance.declaration
-        kernel = _bind(instance, list(backward[instance.kernel.name]), settings)
+        declaration, own = instance.declaration, instance.kernel
+        as_json = marks.as_json(instance, by_name.get(own.backward_of), list(backward[own.name]))
+        kernel = _bind(instance, as_json, settings)
         if bound.setdefault((kernel.column.name, kernel.name), kernel) is not kernel:
             raise declaration.error("is declared twice")
         first = firsts.setdefault(kernel.name, kernel)
@@ -116,21 +118,21 @@ def _outline(kernel: BoundKernel) -> list[tuple[str, str]]:
     return [(parameter.name, parameter.supply) for parameter in kernel.parameters]
 
 
-def _bind(instance: Instance, backward: Sequence[str], settings: Settings) -> BoundKernel:
+def _bind(instance: Instance, marks_json: str, settings: Settings) -> BoundKernel:
     declaration, arguments = instance.declaration, instance.arguments
     if len(arguments) > MAX_PARAMETERS:
         raise declaration.error(f"has more than {MAX_PARAMETERS} parameters")
     result = conversions.conversion(instance.returns.type)
     if not result or not result.result or result.column:
         raise declaration.error("a kernel must return void, a number or a bool")
-    names = escaping.identifiers([argument.name for argument in arguments], "python")
+    names = list(marks.python_names(instance).values())
     nullable = "NullableArguments" in settings.plugins
     return BoundKernel(
         name=escaping.identifier(instance.kernel.name, "python"),
         column=instance.column,
         symbol=instance.symbol,
         doc=_docstring(instance.doc, names, arguments),
-        marks=marks.as_json(instance.kernel, arguments, backward),
+        marks=marks_json,
         parameters=tuple(
             _parameter(instance, form, name, nullable)
             for form, name in zip(ops.parameters(arguments, nullable=nullable), names, strict=True)

@@ -21,17 +21,17 @@ from thnn_codegen.model import (
 )
 from thnn_codegen.settings import Settings
 
-_HONOURED = {
-    *("position", "cname", "api_name", "python_name", "doc", "arguments", "returns", "variants"),
-    *("callee", "sparse", "optional_self", "long_args", "keeps_masks", "scalar_check"),
-    *("backends", "types", "backend_types", "backend_type_pairs", "cpu_half", "aten_dense_sparse"),
-    *("defined_if", "guarded_columns", "undecided", "zero_dim_tensor_only", "auto_gpu", "with_gil"),
-    *("before_call", "before_call_by_backend", "after_call", "before_arg_assign"),
+_HONOURED = frozenset[str]().union(
+    ("position", "cname", "api_name", "python_name", "doc", "arguments", "returns", "variants"),
+    ("callee", "sparse", "optional_self", "long_args", "keeps_masks", "scalar_check"),
+    ("backends", "types", "backend_types", "backend_type_pairs", "cpu_half", "aten_dense_sparse"),
+    ("defined_if", "guarded_columns", "undecided", "zero_dim_tensor_only", "auto_gpu", "with_gil"),
+    ("before_call", "before_call_by_backend", "after_call", "before_arg_assign"),
     # Of arguments.
-    *("type", "name", "generic", "role", "saved", "nullable", "output", "positional_output"),
-    *("default", "python_default_init", "kwarg_only", "broadcast", "wrap_dim", "ignore_check"),
-    *("if_true", "if_false", "resize", "resize_scalar", "cpu_zero", "assert_ndim"),
-}
+    ("type", "name", "generic", "role", "saved", "nullable", "output", "positional_output"),
+    ("default", "python_default_init", "kwarg_only", "broadcast", "wrap_dim", "ignore_check"),
+    ("if_true", "if_false", "resize", "resize_scalar", "cpu_zero", "assert_ndim"),
+)
 _FLOAT = type_table.COLUMNS["Float"]
 
 

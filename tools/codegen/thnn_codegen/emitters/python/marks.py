@@ -6,19 +6,22 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from thnn_codegen.conventions.kernels import Instance
 from thnn_codegen.emitters import escaping
-from thnn_codegen.model import Argument, Kernel, shapes
+from thnn_codegen.model import Argument, shapes
 from thnn_codegen.model.expressions import Expression, spell
 
 
-def as_json(kernel: Kernel, arguments: Sequence[Argument], backward: Sequence[str]) -> str:
+def as_json(instance: Instance, forward: Instance | None, backward: Sequence[str]) -> str:
     """`backward` names the kernels that are marked as this one's."""
-    plan = shapes.plan(arguments, kernel.formulas)
-    writer = _Writer(arguments, plan)
+    kernel = instance.kernel
+    plan = shapes.plan(instance.arguments, kernel.formulas)
+    writer = _Writer(plan, python_names(instance))
+    forward_names = python_names(forward) if forward else {}
     marks = _present(
         backward_of=kernel.backward_of and escaping.identifier(kernel.backward_of, "python"),
         backward=[escaping.identifier(name, "python") for name in backward],
-        parameters=[writer.parameter(argument) for argument in arguments],
+        parameters=[_parameter(argument, forward_names) for argument in instance.arguments],
         inputs=list(map(writer.shape, plan.inputs)),
         outputs=list(map(writer.shape, plan.outputs)),
     )
@@ -29,22 +32,25 @@ def _present(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value or value == 0}
 
 
-class _Writer:
-    def __init__(self, arguments: Sequence[Argument], plan: shapes.Plan):
-        declared = [argument.name for argument in arguments]
-        self._names: Mapping[str, str] = dict(
-            zip(declared, escaping.identifiers(declared, "python"), strict=True)
-        )
-        self._integers = {a.name for a in arguments if shapes.is_integer(a.type)}
-        self._axes = {*plan.names, shapes.ELLIPSIS}
+def python_names(instance: Instance) -> dict[str, str]:
+    declared = [argument.name for argument in instance.arguments]
+    return dict(zip(declared, escaping.identifiers(declared, "python"), strict=True))
 
-    def parameter(self, argument: Argument) -> dict[str, Any]:
-        found = _present(
-            gradient_of=[escaping.identifier(name, "python") for name in argument.gradient_of],
-            origin=argument.origin and escaping.identifier(argument.origin, "python"),
-            meaning=argument.meaning,
-        )
-        return found if argument.shape is None else found | {"shape": ", ".join(argument.shape)}
+
+def _parameter(argument: Argument, forward_names: Mapping[str, str]) -> dict[str, Any]:
+    """An origin that is no forward parameter is an axis or a constant, and stays as written."""
+    found = _present(
+        gradient_of=[forward_names.get(name, name) for name in argument.gradient_of],
+        origin=forward_names.get(argument.origin, argument.origin),
+        meaning=argument.meaning,
+    )
+    return found if argument.shape is None else found | {"shape": ", ".join(argument.shape)}
+
+
+class _Writer:
+    def __init__(self, plan: shapes.Plan, names: Mapping[str, str]):
+        self._plan = plan
+        self._names = names
 
     def shape(self, shape: shapes.Shape) -> dict[str, Any]:
         return _present(
@@ -69,11 +75,8 @@ class _Writer:
         if kind == "number":
             return int(text)
         if kind != "name":
-            return [
-                text if kind == "call" else kind,
-                *[0] * (2 - len(operands)),
-                *map(self._value, operands),
-            ]
-        if text in self._axes:
+            values = [0] * (2 - len(operands)) + list(map(self._value, operands))
+            return [text if kind == "call" else kind, *values]
+        if text in self._plan.names or text == shapes.ELLIPSIS:
             return text
-        return self._names[text] if text in self._integers else ["present", self._names[text]]
+        return self._names[text] if text in self._plan.integers else ["present", self._names[text]]
