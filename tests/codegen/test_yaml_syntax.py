@@ -2,6 +2,8 @@ import pytest
 from support import block, declarations, option, refused, warnings
 
 from thnn_codegen.aten.keys import Broadcast, WrapDim
+from thnn_codegen.conventions.overloads import exposed
+from thnn_codegen.dump import describe
 from thnn_codegen.model import CORE_KEYS, Passthrough, ReturnKind, Variant, refuse_other_keys
 from thnn_codegen.readers.documents import read_file, read_text
 
@@ -249,3 +251,40 @@ def test_an_emitter_refuses_every_key_that_it_does_not_name():
     refuse_other_keys(declaration, "this emitter", CORE_KEYS | {"default"})
     with refused("x.cwrap:4:7: error: f: this emitter cannot honour the key 'default'"):
         refuse_other_keys(declaration, "this emitter", CORE_KEYS)
+
+
+OUTPUT = "{arg: THTensor* result, output: true}"
+
+
+def in_place(arguments, name="scale"):
+    keys = "doc: Scales.\nvariants: [function]\nwith_in_place: true\nreturn: argument 0"
+    return declarations(block(f"name: {name}\n{keys}\narguments: [{arguments}]"))
+
+
+def test_the_in_place_form_is_a_method_that_writes_self():
+    plain, method = exposed(in_place(f"{OUTPUT}, THTensor* self, real by"))
+    assert (plain.name, plain.doc) == ("scale", "Scales.")
+    assert (method.name, method.variant) == ("scale_", Variant.METHOD)
+    assert method.doc == "The in-place form of scale."
+    assert list(map(describe, method.overloads)) == ["(real by) -> scale(self, self, by)"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("THTensor* self", "needs one output"),
+        (f"{OUTPUT}, THTensor* other", "needs one output"),
+        (f"{OUTPUT}, {{arg: THTensor* more, output: true}}, THTensor* self", "needs one output"),
+        (f"{OUTPUT}, THIndexTensor* self", "a self of the same type"),
+        ("{arg: THTensor* r, output: true, cpu_zero: true}, THTensor* self", "other keys"),
+        (f"{OUTPUT}, THTensor* self, {{arg: THTensor* x, broadcast: self}}", "broadcast self"),
+    ],
+)
+def test_an_in_place_form_that_would_differ_is_refused(arguments, cause):
+    with refused("x.cwrap:1:1: error: scale: 'with_in_place'", cause):
+        in_place(arguments)
+
+
+def test_an_in_place_name_has_no_in_place_form():
+    with refused("does not end in '_'"):
+        in_place(f"{OUTPUT}, THTensor* self", "scale_")

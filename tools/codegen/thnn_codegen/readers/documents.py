@@ -59,16 +59,17 @@ def parse_cwrap(
             items.append(item)
             continue
         if is_arrow(item):
-            declaration = read_arrow_block(item, diagnostics)
+            declarations = [read_arrow_block(item, diagnostics)]
         else:
             root = yaml_nodes.compose(item, diagnostics)
             nodes += root.size
             limits.YAML_NODES.check(nodes, item.position)
-            declaration = read_yaml_block(root, item.position, diagnostics)
-        arguments += sum(1 + len(option.arguments) for option in declaration.options)
-        limits.FILE_ARGUMENTS.check(arguments, item.position)
-        options = tuple(_guarded(option, splitter.guards) for option in declaration.options)
-        items.append(replace(declaration, options=options, guards=splitter.guards.conditions))
+            declarations = read_yaml_block(root, item.position, diagnostics)
+        for declaration in declarations:
+            arguments += sum(1 + len(option.arguments) for option in declaration.options)
+            limits.FILE_ARGUMENTS.check(arguments, item.position)
+            options = tuple(_guarded(option, splitter.guards) for option in declaration.options)
+            items.append(replace(declaration, options=options, guards=splitter.guards.conditions))
     return Document(path, tuple(items))
 
 

@@ -22,6 +22,7 @@ from thnn_codegen.model import (
     type_table,
 )
 from thnn_codegen.readers import yaml_keys
+from thnn_codegen.readers.in_place import in_place_form
 from thnn_codegen.readers.invariants import check_kernel_arguments, check_repeated_names
 from thnn_codegen.readers.yaml_nodes import Node
 
@@ -31,12 +32,15 @@ _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _TYPE = re.compile(yaml_keys.C_TYPE, re.ASCII)
 
 
-def read_yaml_block(root: Node, position: Position, diagnostics: Diagnostics) -> AtenDeclaration:
+def read_yaml_block(
+    root: Node, position: Position, diagnostics: Diagnostics
+) -> list[AtenDeclaration]:
+    """The block, and after it its in-place form if it asks for one."""
     if "name" not in root.mapping():
         raise CodegenError("this block has no 'name' key", position)
     name = yaml_keys.function_name(root.mapping()["name"][1])
     with naming(name):
-        return _BlockReader(name, diagnostics).declaration(root, position)
+        return _BlockReader(name, diagnostics).declarations(root, position)
 
 
 class _BlockReader:
@@ -45,7 +49,7 @@ class _BlockReader:
         self._diagnostics = diagnostics
         self._option_keys = yaml_keys.option_keys(diagnostics, name)
 
-    def declaration(self, root: Node, position: Position) -> AtenDeclaration:
+    def declarations(self, root: Node, position: Position) -> list[AtenDeclaration]:
         shared = self._keys(root, self._option_keys | yaml_keys.BLOCK_KEYS)
         own = {key: shared.pop(key) for key in yaml_keys.BLOCK_KEYS if key in shared}
         if "options" in own:
@@ -62,7 +66,11 @@ class _BlockReader:
         declaration = AtenDeclaration(
             self._name, position, Syntax.YAML, options, shared.get("doc", "")
         )
-        return _as_kernel(declaration, own) if own.keys() - {"options"} else declaration
+        if own.keys() - {"options", "with_in_place"}:
+            declaration = _as_kernel(declaration, own)
+        if own.get("with_in_place"):
+            return [declaration, in_place_form(declaration)]
+        return [declaration]
 
     def _keys(self, node: Node, readers: yaml_keys.Readers) -> Keys:
         """Reads one level's keys and settles other spellings, so that options override them."""

@@ -180,9 +180,10 @@ def option_keys(diagnostics: Diagnostics, name: str) -> Readers:
     }
 
 
-# What only a block may say: its options, and where a kernel's block came from.
+# What only a block may say: its options and forms, and where a kernel's block came from.
 BLOCK_KEYS: Readers = {
     "options": _as_is,
+    "with_in_place": Node.boolean,
     "kernel": Node.identifier,
     "column": lambda node: type_table.column_named(node.text(), node.position).name,
     "family": lambda node: check_family(node.text(), node.position),
