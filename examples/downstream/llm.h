@@ -9,14 +9,14 @@ LLM_API void LLM_(rms_norm)(
     THTensor* scale,   // [OUT] [SAVED] [SHAPE ...] one over each row's root mean square
     double epsilon);   // added to the mean square
 
-// The gradients of rms_norm.
+// [BACKWARD of rms_norm]
 LLM_API void LLM_(rms_norm_backward)(
-    THTensor* input,         // [SHAPE ..., n]
-    THTensor* weight,        // [SHAPE n]
-    THTensor* scale,         // [SAVED] [SHAPE ...]
-    THTensor* grad_output,   // [SHAPE ..., n]
-    THTensor* grad_input,    // [OUT] [SHAPE ..., n]
-    THTensor* grad_weight);  // [OUT] [SHAPE n]
+    THTensor* input,
+    THTensor* weight,
+    THTensor* scale,         // [SAVED]
+    THTensor* grad_output,   // [GRADIENT of output]
+    THTensor* grad_input,    // [OUT] [GRADIENT of input]
+    THTensor* grad_weight);  // [OUT] [GRADIENT of weight]
 
 // Rotary position embedding: turns each pair of neighbouring features by its own angle.
 LLM_API void LLM_(rotary)(

@@ -56,6 +56,36 @@ def as_size(value: Any, name: str) -> Size:
     return value
 
 
+def _input_mark(marks: Json, name: str) -> Json:
+    """The mark that gives an input its shape, which must not depend on any other tensor's rank."""
+    by_name = {mark["name"]: mark for mark in marks.get("inputs", ())}
+    mark = by_name.pop(name, None)
+    while mark and mark["forms"][0]["kind"] == "like":
+        mark = by_name.pop(mark["forms"][0]["like"], None)
+    forms = [*mark["forms"][:1], *mark.get("otherwise", ())[:1]] if mark else []
+    kinds = {kind for form in forms for kind, _ in form.get("axes", ())}
+    if not forms or kinds & {"others", "optional"} or any({"at", "like"} & f.keys() for f in forms):
+        raise TypeError(f"{name} needs a [SHAPE] mark that lists each of its axes")
+    return mark
+
+
+def _names(mark: Json) -> Iterator[str]:
+    forms = [*mark["forms"][:1], *mark.get("otherwise", ())[:1]]
+    left = [mark.get("condition"), *(size for form in forms for _, size in form.get("axes", ()))]
+    while left:
+        if isinstance(item := left.pop(0), str):
+            yield item
+        elif isinstance(item, list) and item[0] != "present":
+            left[:0] = item[1:]
+
+
+def names_in(marks: Json, inputs: Sequence[str]) -> list[str]:
+    """The axes and the parameters that decide those inputs' shapes, in the header's order."""
+    wanted = {name for input in inputs for name in _names(_input_mark(marks, input))}
+    every = (name for mark in marks.get("inputs", ()) for name in _names(mark))
+    return [name for name in dict.fromkeys(every) if name in wanted]
+
+
 class Sizes:
     """The sizes that one call gives to the names in its kernel's marks."""
 
@@ -67,7 +97,7 @@ class Sizes:
         results: Sequence[str],
     ):
         """`shapes` has each given tensor, and `results` names those that the kernel sizes."""
-        self._shapes, self._results = shapes, results
+        self._marks, self._shapes, self._results = marks, shapes, results
         self._outputs = {mark["name"]: mark for mark in marks.get("outputs", ())}
         self.named: dict[str, Size] = dict(integers)
         # What `...` and each optional axis stand for.
@@ -81,6 +111,15 @@ class Sizes:
             self._require(form)
         for name, form in inputs:
             self._expect(name, form)
+
+    def of_input(self, name: str) -> Shape:
+        """The first shape that an input may have, given all of its `names_in`."""
+        mark = _input_mark(self._marks, name)
+        try:
+            holds = self._value(mark.get("condition", 1))
+            return tuple(self._sizes(mark.get("forms" if holds else "otherwise", mark["forms"])[0]))
+        except ZeroDivisionError:
+            raise ValueError(f"the shape of {name} divides by zero") from None
 
     def of_result(self, name: str) -> Shape:
         """The shape that a result has after the call."""

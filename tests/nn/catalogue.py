@@ -6,7 +6,7 @@ A tuple stands for a real array of that shape. Sizes differ between axes, so tha
 import numpy as np
 
 from tests.layers.checks import distinct
-from thnn import nn
+from thnn import nn, ops
 
 VECTORS, IMAGES, CLIPS, SERIES = (3, 4), (2, 2, 5, 6), (1, 2, 3, 4, 5), (2, 7, 3)
 TABLE = [[0, 0], [1, 0], [1, 2], [0, 1]]
@@ -15,6 +15,23 @@ ENTRIES = np.array([[1, 0.5], [4, -2.0]])
 
 SHAPE_KEEPING = """Abs ELU HardShrink HardTanh Identity LeakyReLU LogSigmoid LogSoftMax PReLU RReLU
 ReLU ReLU6 Sigmoid SoftMax SoftPlus SoftShrink Square Tanh Threshold Dropout""".split()  # noqa: SIM905
+
+
+class Dense(nn.Layer):
+    kernel = ops.Linear_updateOutput
+
+
+class Normalized(nn.Layer):
+    kernel = ops.BatchNormalization_updateOutput
+    eps: float = 0.5
+
+
+class Response(nn.Layer):
+    kernel = ops.SpatialCrossMapLRN_updateOutput
+
+
+class Likelihood(nn.Criterion):
+    kernel = ops.ClassNLLCriterion_updateOutput
 
 
 def unpooled(pooling, unpooling):
@@ -83,6 +100,11 @@ def modules():
         (nn.SparseLinear(5, 3), [ENTRIES, ENTRIES[1:]], (2, 3)),
         (nn.IndexLinear(6, 3, keysOffset=1), [KEYS, np.linspace(-1, 2, 4), SIZES], (2, 3)),
         (nn.IndexLinear(6, 3), [[KEYS, KEYS[:2]], [np.ones(4), np.ones(2)]], (2, 3)),
+        (nn.Im2Col(2, 3, 1, 1, 0, 0, 1, 2), IMAGES, (2, 12, 8)),
+        (nn.Col2Im(2, 4, 1, 2, 1, 1, 0, 0, 1, 1), (3, 4, 6), (3, 2, 2, 4)),
+        (Dense(4, 2), VECTORS, (3, 2)),
+        (Normalized(4, 0.1), VECTORS, VECTORS),
+        (Response(3, 0.5, 0.75, 1), IMAGES, IMAGES),
         (nn.View(-1, 3).set_num_input_dims(3), IMAGES, (2, 20, 3)),
         (nn.CAddTable(), [VECTORS] * 3, VECTORS),
         (nn.Concat(1, nn.Linear(4, 2), nn.Identity(), nn.Tanh()), VECTORS, (3, 10)),
@@ -108,6 +130,7 @@ def criteria():
         (nn.BCECriterion(weights), chances, signs > 0),
         (nn.L1Cost(), VECTORS, None),
         (nn.ClassNLLCriterion(weights, ignoreIndex=0), VECTORS, classes.astype("uint8")),
+        (Likelihood(True, 0, weights), VECTORS, classes),
         (nn.CrossEntropyCriterion(), (4,), 2),
         (nn.SpatialClassNLLCriterion(), IMAGES, np.ones((2, 5, 6), int)),
         (nn.MultiMarginCriterion(2, weights), VECTORS, classes.tolist()),

@@ -81,12 +81,13 @@ def test_criterion_gradient(case):
     assert twin.backward(x, target).dtype == np.float32
 
 
-def test_every_layer_of_the_header_has_a_module_and_a_case():
-    not_layers = {"unfolded", "Im2Col", "Col2Im"}
-    layers = {name.partition("_")[0] for name in FLOAT.methods} - not_layers
+def test_every_layer_of_the_header_has_a_module_and_each_written_one_a_case():
+    layers = {name.partition("_")[0] for name in FLOAT.methods} - {"unfolded"}
+    classes = {getattr(nn, layer) for layer in layers}
     tested = [case[0].named_modules() for case in modules() + criteria()]
     kinds = {type(module) for inner in tested for _, module in inner}
-    assert {layer for layer in layers if getattr(nn, layer) not in kinds} == set()
+    assert {kind for kind in classes - kinds if isinstance(kind.kernel, str)} == set()
+    assert layers <= set(dir(nn)) & set(nn.__all__)
 
 
 def test_normalizing_index_linear_learns_weights_and_shifts():
@@ -119,6 +120,13 @@ def test_fractional_regions_can_be_fixed():
     layer = nn.SpatialFractionalMaxPooling(2, 2, 13, 13)
     assert (layer(x) != layer(x)).any()
     assert (layer.fix_pooling_regions()(x) == layer(x)).all()
+
+
+def test_a_first_backward_that_does_not_propagate_leaves_the_next_whole():
+    layer, x = nn.Linear(4, 2), np.ones((3, 4), np.float32)
+    y = layer(x)
+    assert layer.backward(x, y, propagate=False) is None
+    np.testing.assert_allclose(layer.backward(x, y), y @ layer.weight.numpy(), 1e-5, 1e-6)
 
 
 def test_cells_take_a_new_batch_size():

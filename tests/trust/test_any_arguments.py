@@ -67,5 +67,5 @@ def test_stale_outputs_and_buffers_do_not_matter(function):
 
 
 def test_every_function_is_covered():
-    assert len(FUNCTIONS) == 189
+    assert set(FUNCTIONS) == {name for name in vars(thnn._THNN.ops) if name[0] != "_"}
     assert all(valid_calls().values())

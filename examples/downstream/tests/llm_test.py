@@ -7,8 +7,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tokens import counting
 
 import thnn
+from thnn import nn
 
 EPSILON = 1e-5
+
+
+class RMSNorm(nn.Layer):
+    kernel = llm.ops.rms_norm
+    learned = ("weight",)
+    epsilon: float = EPSILON
 
 
 def rms_norm(x, weight):
@@ -40,6 +47,14 @@ class LlmTest(unittest.TestCase):
         by_weight = numeric_gradient(lambda w: np.sum(rms_norm(x, w) * seed), weight)
         assert_allclose(grad_x, by_x, atol=1e-7)
         assert_allclose(grad_weight, by_weight, atol=1e-7)
+
+    def test_rms_norm_as_a_module(self):
+        layer, x, seed = RMSNorm(5).double(), self.random((2, 5)), self.random((2, 5))
+        weight = layer.weight.numpy()
+        assert_allclose(layer(x), rms_norm(x, weight))
+        layer.backward(x, seed)
+        by_weight = numeric_gradient(lambda w: np.sum(rms_norm(x, w) * seed), weight)
+        assert_allclose(layer.gradWeight, by_weight, atol=1e-7)
 
     def test_rotary_multiplies_complex_numbers(self):
         x, angles = self.random((2, 5, 8)), self.random((5, 4))

@@ -69,15 +69,15 @@ class Sequential(Container):
 
     def update_output(self, input: Value) -> Value:
         memory = self._thread_workspace.own
-        memory._inputs, inputs, previous = None, [], None
+        memory._inputs, inputs, previous, keeps_buffers = None, [], None, self.keeps_buffers
         for module in self.modules.values():
-            if self.keeps_buffers:
+            if keeps_buffers:
                 inputs.append(input)
             if module.inplace and previous is not None and previous.spares_output:
                 input = module.overwrite(input)
             else:
                 input = module.update_output(input)
-            if not self.keeps_buffers:
+            if not keeps_buffers:
                 module.release()
             previous = module
         memory._inputs = inputs

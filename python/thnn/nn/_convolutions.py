@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import InitVar
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,7 +11,7 @@ import numpy as np
 from thnn._runtime import Tensor
 from thnn._tensors.sources import to_array
 from thnn.nn._arrays import Value, single, table
-from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
+from thnn.nn._layer import Layer, _Weighted, uniform_bound
 from thnn.nn._module import Number
 
 # Kernels spell the volumetric parameters in two ways.
@@ -20,6 +21,7 @@ _SHORT_NAMES = {f"{word[0]}{axis}": f"{word}{axis}" for word in ("pad", "adj") f
 class Linear(_Weighted):
     """x @ weight.T + bias, for a vector or a batch of vectors."""
 
+    _axis_names: ClassVar = {"inputs": "inputSize", "outputs": "outputSize"}
     inputSize: int
     outputSize: int
     if TYPE_CHECKING:  # which takes an InitVar to mean that there is no such attribute
@@ -28,14 +30,11 @@ class Linear(_Weighted):
         bias: InitVar[Any] = True
 
     def __post_init__(self, bias: bool = True) -> None:
-        weight, outputs, fan_in = self._shapes()
-        self.initialize(weight, outputs if bias else None, fan_in)
-
-    def _shapes(self) -> Shapes:
-        return [self.outputSize, self.inputSize], [self.outputSize], [self.inputSize]
+        outputs = self._marked_shape("bias") if bias else None
+        self.initialize(self._marked_shape("weight"), outputs, self._fan_in())
 
 
-class _Transposed(Layer):
+class _Transposed(_Weighted):
     """Also takes [input, an array as large as the output should be], which then decides `adj`."""
 
     # The letters of the last axes.
@@ -44,6 +43,10 @@ class _Transposed(Layer):
         **_SHORT_NAMES,
         **{f"{word}{axis}": f"_adj{axis}" for word in ("a", "adj") for axis in "TWH"},
     }
+
+    def _fan_in(self) -> Sequence[int]:
+        inputs, _, *window = self._marked_shape("weight")
+        return [inputs, *window]
 
     def _adjust(self, input: Value) -> Tensor:
         """Sets the kernels' adjustments, and returns the input proper."""
@@ -87,10 +90,6 @@ class _Spatial(_Weighted):
     padW: int = 0
     padH: int | None = None
 
-    def _shapes(self) -> Shapes:
-        window = [self.nInputPlane, self.kH, self.kW]
-        return [self.nOutputPlane, *window], [self.nOutputPlane], window
-
 
 class SpatialConvolutionMM(_Spatial):
     """A convolution of [batch,] planes, height, width. The weight is [out, in, kH, kW]."""
@@ -113,20 +112,13 @@ class SpatialDepthWiseConvolution(_Spatial):
     """Filters each plane on its own, into `nOutputPlane` planes."""
 
     loads_flattened = ("weight",)
-
-    def _shapes(self) -> Shapes:
-        weight, _, window = super()._shapes()
-        return weight, weight[:2], window
+    _axis_names: ClassVar = {"planes": "nInputPlane", "multiplier": "nOutputPlane"}
 
 
 class _SpatialFull(_Transposed, _Spatial):
     axes = "HW"
     fallbacks: ClassVar = {}
     padH: int = 0
-
-    def _shapes(self) -> Shapes:
-        (outputs, inputs, *kernel), bias, window = super()._shapes()
-        return [inputs, outputs, *kernel], bias, window
 
 
 class SpatialFullConvolution(_SpatialFull):
@@ -166,13 +158,16 @@ class SpatialConvolutionLocal(_Weighted):
     padW: int = 0
     padH: int | None = None
 
-    def _shapes(self) -> Shapes:
+    def __post_init__(self) -> None:
+        Layer.__post_init__(self)
         if self.dW < 1 or self.dH < 1:
             raise ValueError(f"SpatialConvolutionLocal: dW and dH are {self.dW} and {self.dH}")
         self.oW = (self.iW + 2 * self.padW - self.kW) // self.dW + 1
         self.oH = (self.iH + 2 * (self.padH or 0) - self.kH) // self.dH + 1
-        window, area = [self.nInputPlane, self.kH, self.kW], [self.oH, self.oW]
-        return [*area, self.nOutputPlane, *window], [self.nOutputPlane, *area], window
+        self.initialize(self._marked_shape("weight"), self._marked_shape("bias"), self._fan_in())
+
+    def _fan_in(self) -> Sequence[int]:
+        return [self.nInputPlane, self.kH, self.kW]
 
 
 class _Map(_Weighted):
@@ -222,8 +217,8 @@ class SpatialSubSampling(_Weighted):
     dW: int = 1
     dH: int = 1
 
-    def _shapes(self) -> Shapes:
-        return [self.nInputPlane], [self.nInputPlane], [self.kW, self.kH]
+    def _fan_in(self) -> Sequence[int]:
+        return [self.kW, self.kH]
 
 
 class TemporalConvolution(_Weighted):
@@ -234,23 +229,19 @@ class TemporalConvolution(_Weighted):
     kW: int
     dW: int = 1
 
-    def _shapes(self) -> Shapes:
-        weight = [self.outputFrameSize, self.kW * self.inputFrameSize]
-        return weight, weight[:1], weight[1:]
-
 
 class TemporalRowConvolution(_Weighted):
     """Filters each feature on its own. `featFirst` puts the features before the time axis."""
 
+    _axis_names: ClassVar = {"features": "inputFrameSize"}
     inputFrameSize: int
     kW: int
     dW: int = 1
     featFirst: bool = False
     padW: int = 0
 
-    def _shapes(self) -> Shapes:
-        weight = [self.inputFrameSize, 1, self.kW]
-        return weight, weight[:1], weight
+    def _fan_in(self) -> Sequence[int]:
+        return self._marked_shape("weight")
 
 
 class TemporalSubSampling(_Weighted):
@@ -260,8 +251,8 @@ class TemporalSubSampling(_Weighted):
     kW: int
     dW: int = 1
 
-    def _shapes(self) -> Shapes:
-        return [self.inputFrameSize], [self.inputFrameSize], [self.kW]
+    def _fan_in(self) -> Sequence[int]:
+        return [self.kW]
 
 
 class _Volumetric(_Weighted):
@@ -278,11 +269,6 @@ class _Volumetric(_Weighted):
     padT: int = 0
     padW: int | None = 0
     padH: int | None = 0
-
-    def _shapes(self) -> Shapes:
-        planes = [self.nOutputPlane, self.nInputPlane][:: -1 if self.is_transposed else 1]
-        kernel = [self.kT, self.kH, self.kW]
-        return [*planes, *kernel], [self.nOutputPlane], [self.nInputPlane, *kernel]
 
 
 class _VolumetricPlain(_Volumetric):

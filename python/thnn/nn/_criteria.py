@@ -4,22 +4,50 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
+from thnn._functional import Form
 from thnn._runtime import Tensor
+from thnn._signatures import Parameter
 from thnn.nn._arrays import accept, as_indices, converted, from_any, hand_out, moved, single
 from thnn.nn._calls import Call, name_layer
-from thnn.nn._layer import KernelCaller
+from thnn.nn._kernel_caller import KernelCaller, form_of
 from thnn.nn._memory import Memory
 from thnn.nn._module import Foreign, Number
+from thnn.nn._wiring import Input, Wiring, keep_copy
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Criterion(KernelCaller):
-    """A loss over `<kernel>_updateOutput` and `_updateGradInput`. It follows its input's type."""
+class _TakesClasses:
+    """Whether a criterion's kernel takes integers, also when its class is asked."""
 
-    takes_classes: ClassVar[bool] = False
-    renames: ClassVar = {"weights": "_weights", "ignore_index": "ignoreIndex"}
+    def __get__(self, criterion: object, kind: type[Criterion]) -> bool:
+        try:
+            arguments = form_of(kind.kernel).arguments
+        except AttributeError:  # it has no kernel
+            return False
+        return any(p.dtype == "int64" and not p.optional for p in arguments)
+
+
+class Criterion(KernelCaller):
+    """A loss over `<kernel>_updateOutput` and its backward kernel. It follows its input's type."""
+
+    takes_classes: ClassVar[bool | _TakesClasses] = _TakesClasses()
+
+    @classmethod
+    def _derive(cls, form: Form) -> dict[str, tuple[type, Any]]:
+        settings = super()._derive(form)
+        cls._require(form.is_loss and len(form.results) == 1, "is no loss with one result")
+        tensors = [p for p in form.arguments if p.type == "tensor"]
+        needed = [p.name for p in tensors if not p.optional]
+        cls._require(
+            len(needed) <= 2, f"takes {', '.join(needed)}: more than an input and a target"
+        )
+        return settings | {p.name: (object, None) for p in tensors if p.optional}
+
+    def _attribute_for(self, p: Parameter) -> str:
+        is_converted = p.type == "tensor" and p.optional and p.role == "read"
+        return f"_{p.name}" if is_converted else super()._attribute_for(p)
 
     def forward(self, input: Any, target: Any = None) -> Number:
         """The loss, as a Python number."""
@@ -58,29 +86,52 @@ class Criterion(KernelCaller):
             call.end()
 
     def update_loss(self, input: Tensor, target: Any) -> Tensor:
-        memory = self._take(input, target)
-        self._run_kernel("updateOutput", memory)
-        return memory._output  # type: ignore[no-any-return]
+        memory = self.bind(input)
+        wiring = self._take(memory, input, target)
+        wiring.function(*wiring.arguments(memory))
+        return wiring.results(memory)  # type: ignore[no-any-return]
 
     def update_gradient(self, input: Tensor, target: Any) -> Tensor:
-        memory = self._take(input, target)
-        self._run_kernel("updateGradInput", memory)
-        return memory._gradInput  # type: ignore[no-any-return]
-
-    def _take(self, input: Tensor, target: Any) -> Memory:
         memory = self.bind(input)
-        memory._input = input
-        if target is not None:
-            tensor = from_any(target)
-            if self.takes_classes:
-                memory._target = moved(as_indices(tensor, "target"), input)
-            else:
-                memory._target = converted(tensor, input)
-        elif self.kernel != "L1Cost":
-            raise TypeError("target is missing")
-        weights = getattr(self, "weights", None)
-        memory._weights = None if weights is None else converted(from_any(weights), input)
-        return memory
+        if memory.wiring is None:
+            form = form_of(self.kernel)
+            if not form.needed.isdisjoint(form.returned):
+                raise RuntimeError("backward needs a call of forward first")
+        wiring = self._take(memory, input, target)
+        for function, arguments in (wiring.backward or wiring.plan_backward(self, memory))[1][0]:
+            function(*arguments(memory))
+        return wiring.gradients(memory)  # type: ignore[no-any-return]
+
+    def _take(self, memory: Memory, input: Tensor, target: Any) -> Wiring:
+        """Puts the kernel's tensors in their places, with the type and the device of the input."""
+        wiring = memory.wiring or self._wire(memory)
+        own = memory.__dict__
+        if wiring.plain_type:
+            own[wiring.place] = input
+        else:
+            keep_copy(self, wiring.inputs[0].name, input)
+        for attribute, (name, place, is_real, is_indices, is_overwritten) in memory.its_others:
+            values = getattr(self, attribute, None) if attribute else target
+            if values is not None:
+                values = from_any(values).clone() if is_overwritten else from_any(values)
+                if is_real:
+                    values = converted(values, input)
+                else:
+                    values = moved(as_indices(values, name) if is_indices else values, input)
+            elif not attribute:
+                raise TypeError("target is missing")
+            own[place] = values
+        return wiring
+
+    def _wire(self, memory: Memory) -> Wiring:
+        form = form_of(self.kernel)
+        first, *targets = self._inputs(form)
+        optional = [Input.of(p, form) for p in form.arguments if p.type == "tensor" and p.optional]
+        # The tensors after the first, each with its attribute, which the target lacks.
+        memory.its_others = [("", x) for x in targets]
+        memory.its_others += [(self.renames.get(x.name, x.name), x) for x in optional]
+        memory.wiring = Wiring(self, memory, form, [first])
+        return memory.wiring
 
 
 class _Elementwise(Criterion):
@@ -126,29 +177,21 @@ class _WithWeights(Criterion):
 class BCECriterion(_WithWeights):
     """Binary cross-entropy. `weights` has one value for each element, or for each column."""
 
-    def _take(self, input: Tensor, target: Any) -> Memory:
-        memory = super()._take(input, target)
+    def _take(self, memory: Memory, input: Tensor, target: Any) -> Wiring:
+        wiring = super()._take(memory, input, target)
         if memory._weights is not None and memory._weights.shape == input.shape[1:]:
             memory._weights = memory._weights.expand(input.shape)
-        return memory
+        return wiring
 
 
-class _Likelihood(_WithWeights):
-    takes_classes = True
-
-    def update_gradient(self, input: Tensor, target: Any) -> Tensor:
-        self.require_forward()
-        self.buffer("gradInput", input).resize_(input.shape).zero_()
-        return super().update_gradient(input, target)
-
-
-class ClassNLLCriterion(_Likelihood):
+class ClassNLLCriterion(_WithWeights):
     """The negative log-likelihood of classes, counted from 0, under log-probabilities."""
 
+    renames: ClassVar = {"ignore_index": "ignoreIndex"}
     ignoreIndex: int = -100
 
 
-class SpatialClassNLLCriterion(_Likelihood):
+class SpatialClassNLLCriterion(_WithWeights):
     """ClassNLLCriterion at each pixel of [batch, classes, height, width]."""
 
 
@@ -158,7 +201,7 @@ class CrossEntropyCriterion(ClassNLLCriterion):
     def update_loss(self, input: Tensor, target: Any) -> Tensor:
         scores, target = _squeezed(input, target)
         memory, logs = self.bind(input), self.buffer("logs", input)
-        memory.its_backend.LogSoftMax_updateOutput(memory._state, scores, logs)
+        memory.its_backend.LogSoftMax_updateOutput(memory.its_state, scores, logs)
         return super().update_loss(logs, target)
 
     def update_gradient(self, input: Tensor, target: Any) -> Tensor:
@@ -167,7 +210,7 @@ class CrossEntropyCriterion(ClassNLLCriterion):
         gradient = super().update_gradient(scores, target)
         memory, result = self.require_forward(), self.buffer("gradScores", input)
         backward = memory.its_backend.LogSoftMax_updateGradInput
-        backward(memory._state, scores, gradient, result, memory._logs)
+        backward(memory.its_state, scores, gradient, result, memory._logs)
         return result if scores is input else result.reshape(input.shape)
 
 
@@ -187,7 +230,6 @@ def _without_ones(tensor: Tensor) -> Tensor:
 class MultiMarginCriterion(Criterion):
     """The multi-class hinge loss, to the power `p` of 1 or 2."""
 
-    takes_classes = True
     p: int = 1
     weights: Any = None
     margin: Number = 1
@@ -196,5 +238,3 @@ class MultiMarginCriterion(Criterion):
 
 class MultiLabelMarginCriterion(_Elementwise):
     """The hinge loss for several true classes, which each row of `target` lists up to a -1."""
-
-    takes_classes = True

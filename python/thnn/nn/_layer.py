@@ -1,145 +1,131 @@
-"""Modules whose calls are derived from the header.
-
-A kernel's argument is the attribute of the same name. A tensor with no such attribute is working
-memory, which each thread makes at its first call and keeps as `_<name>`.
-"""
+"""Modules over a forward kernel and its backward kernels."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import math
-import operator
-import weakref
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
-from thnn._backends import type2backend
-from thnn._runtime import IntTensor, LongTensor, Tensor, default_generator
-from thnn.nn._arrays import Value, moved, single, table
-from thnn.nn._base import Component
-from thnn.nn._memory import Memory, expose
+import numpy as np
+
+from thnn._functional import Form
+from thnn._runtime import Tensor
+from thnn._shapes import Sizes, names_in
+from thnn.nn._arrays import Value, as_indices, single, table
+from thnn.nn._kernel_caller import KernelCaller, form_of
+from thnn.nn._memory import Memory
 from thnn.nn._module import Module, Number
-
-_INDEX_TYPES = {"int64": LongTensor, "int32": IntTensor}
-_COMMON_NAMES = {"train": "is_training", "inplace": "_overwrites"}
+from thnn.nn._wiring import Wiring, keep_copy
 
 
-@dataclass_transform(eq_default=False)
-class Declared:
-    """Makes a subclass's annotated attributes its constructor's arguments."""
-
-    # Arguments that default to another one.
-    fallbacks: ClassVar[Mapping[str, str]] = {}
-
-    def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(eq=False, repr=False, match_args=False)(cls)
-
-    def __post_init__(self) -> None:
-        for name, other in self.fallbacks.items():
-            if getattr(self, name) is None:
-                setattr(self, name, getattr(self, other))
-
-    def _is_implied(self, name: str) -> bool:
-        return name in self.fallbacks and getattr(self, name) == getattr(self, self.fallbacks[name])
-
-
-class KernelCaller(Declared, Component):
-    # What the kernels' names start with, if not the name of the class.
-    kernel: ClassVar[str] = ""
-    # Kernel parameters whose attributes have other names.
-    renames: ClassVar[Mapping[str, str]] = {}
-
-    generator = default_generator
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if not cls.kernel and not cls.__name__.startswith("_") and cls.__base__ is not KernelCaller:
-            cls.kernel = cls.__name__
-
-    def bind(self, input: Tensor) -> Memory:
-        """Chooses the backend: that of the stored tensors, or else of the input."""
-        memory = self._thread_workspace.own
-        like = input if self.prototype is None else self.prototype
-        if type(like) is type(memory._like):
-            return memory
-        if type(like) not in type2backend:
-            raise TypeError(f"there are no kernels for an input of {like.dtype} on {like.device}")
-        for name in self.stored:
-            self.stored_tensor(name)
-        if memory._like is not None:
-            vars(memory).clear()
-        expose(type(self), "_like")
-        backend = type2backend[type(like)]
-        memory._like, memory._state, memory._overwrites = like.new(), backend.library_state, False
-        # The kernels' arguments are all fetched from the memory, the module's own through this.
-        memory.its_module, memory.its_backend, memory.its_calls = weakref.proxy(self), backend, {}
-        return memory
-
-    def require_forward(self) -> Memory:
-        memory = self._thread_workspace.own
-        if memory._like is None:
-            raise RuntimeError("backward needs a call of forward first")
-        return memory
-
-    def call(self, step: str) -> None:
-        """Runs the kernel `<kernel>_<step>`."""
-        self._run_kernel(step, self._thread_workspace.own)
-
-    def _run_kernel(self, step: str, memory: Memory) -> None:
-        try:
-            function, arguments = memory.its_calls[step]
-        except KeyError:
-            function, arguments = memory.its_calls[step] = self._prepare(step, memory)
-        function(*arguments(memory))
-
-    def _prepare(
-        self, step: str, memory: Memory
-    ) -> tuple[Callable[..., Any], Callable[[Any], Any]]:
-        function = getattr(memory.its_backend, f"{self.kernel}_{step}")
-        names = []
-        for parameter in function.parameters:
-            name = self.renames.get(
-                parameter.name, _COMMON_NAMES.get(parameter.name, parameter.name)
-            )
-            is_attribute = name.startswith("_") or hasattr(self, name.partition(".")[0])
-            if parameter.role == "buffer" or not is_attribute:
-                name = f"_{name}"
-            if name.startswith("_"):
-                expose(type(self), name)
-                if parameter.type == "tensor" and not hasattr(self, name):
-                    setattr(memory, name, _working_tensor(parameter, memory._like))
-            is_working = name.startswith("_") and name in vars(memory)
-            names.append(name if is_working else f"its_module.{name}")
-        return function, operator.attrgetter(*names)
-
-
-def _working_tensor(parameter: Any, like: Tensor) -> Tensor | None:
-    if parameter.optional and parameter.role == "read":
-        return None
-    return like.new() if parameter.generic else moved(_INDEX_TYPES[parameter.dtype](), like)
+def uniform_bound(stdv: Number | None, fan_in: Sequence[int]) -> Number:
+    """Half the width of the range that parameters are drawn from."""
+    return 1 / math.sqrt(math.prod(fan_in)) if stdv is None else stdv * math.sqrt(3)
 
 
 @functools.cache
-def _reads_output(kernel: str) -> bool:
-    backward: Any = type2backend["float32"].methods.get(f"{kernel}_updateGradInput")
-    return backward is not None and any(p.name == "output" for p in backward.parameters)
+def _spares_output(kernel: Any) -> bool:
+    try:
+        form = form_of(kernel)
+    except AttributeError:  # no kernel makes this layer's output
+        return True
+    return len(form.outputs) <= 1 and form.needed.isdisjoint(form.results)
 
 
 class Layer(KernelCaller, Module):
-    """A module over `<kernel>_updateOutput`, `_updateGradInput` and `_accGradParameters`."""
+    """A module over `<kernel>_updateOutput` and its backward kernels.
+
+    Where the kernel has several inputs, or several results, they come in a list.
+    """
+
+    # The kernel's tensors that the constructor makes: parameters, and what else the kernel updates.
+    _parameter_names: ClassVar[tuple[str, ...]] = ()
+    _state_names: ClassVar[tuple[str, ...]] = ()
+    # Axes in their shape marks whose attributes have other names.
+    _axis_names: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def _derive(cls, form: Form) -> dict[str, tuple[type, Any]]:
+        settings = super()._derive(form)
+        cls._require(not form.is_loss, "is a loss, so its module is an nn.Criterion")
+        tensors = [p for p in form.arguments if p.type == "tensor"][1:]
+        roles = {
+            x: step.parameters[name].role
+            for step in form.backward
+            for x, name in step.writes().items()
+        }
+        added = [p.name for p in tensors if roles.get(p.name) == "accumulate"]
+        cls._parameter_names = tuple(getattr(cls, "learned", added))
+        for name in cls._parameter_names:
+            is_known = name in roles and form.parameters[name] in tensors
+            cls._require(is_known, f"has no tensor {name} with a gradient, after its first")
+        updated = [p.name for p in tensors if p.role != "read" and p.generic]
+        cls._state_names = tuple(name for name in updated if name not in roles)
+        try:
+            axes = names_in(form.marks, cls._parameter_names + cls._state_names)
+        except TypeError as error:
+            raise TypeError(f"{cls.__name__}: {error}") from None
+        return dict.fromkeys(axes, (int, dataclasses.MISSING)) | settings
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self._parameter_names:
+            self.add_parameter(self.renames.get(name, name), self._marked_shape(name))
+        for name in self._state_names:
+            self.add_state(self.renames.get(name, name), np.zeros(self._marked_shape(name)))
+        if self._parameter_names:
+            self._reset_own(None)
+
+    def _marked_shape(self, name: str) -> list[int]:
+        """That of one of the kernel's tensors, for the sizes in this module's attributes."""
+        marks, renames = form_of(self.kernel).marks, {**self._axis_names, **self.renames}
+        sizes = {axis: getattr(self, renames.get(axis, axis)) for axis in names_in(marks, [name])}
+        return list(Sizes(marks, {}, sizes, ()).of_input(name))
+
+    def _reset_own(self, stdv: Number | None) -> None:
+        weights = [self.stored_tensor(self.renames.get(x, x)) for x in self._parameter_names]
+        for weight in weights:
+            bound = uniform_bound(stdv, weights[0].shape[1:])
+            weight.uniform_(-bound, bound)
+        for name in self._state_names:
+            self.stored_tensor(self.renames.get(name, name)).zero_()
 
     @property
     def spares_output(self) -> bool:  # type: ignore[override]
-        return not self.inplace and not _reads_output(self.kernel)
+        return not self.inplace and _spares_output(self.kernel)
 
     def update_output(self, input: Value) -> Value:
         memory = self._thread_workspace.own
-        if type(input) is not type(memory._like) or input is None:
-            self.bind(single(input))
-        memory._input = input
-        self._run_kernel("updateOutput", memory)
-        return memory._output
+        wiring = memory.wiring
+        if wiring is not None and type(input) is wiring.plain_type:
+            memory.__dict__[wiring.place] = input
+        else:
+            wiring = self._take_inputs(input, True)
+        wiring.function(*wiring.arguments(memory))
+        return wiring.results(memory)
+
+    def _take_inputs(self, input: Value, is_forward: bool) -> Wiring:
+        """Binds, and puts each input in its place."""
+        memory = self._thread_workspace.own
+        inputs = memory.wiring.inputs if memory.wiring else self._inputs(form_of(self.kernel))
+        tensors = table(input, "input", len(inputs)) if len(inputs) > 1 else [single(input)]
+        leader = (
+            0 if inputs[0].is_real else max(range(len(inputs)), key=lambda i: inputs[i].is_real)
+        )
+        if is_forward:
+            self.bind(single(tensors[leader], "each item"))
+        if memory.wiring is None:
+            memory.wiring = Wiring(self, memory, form_of(self.kernel), inputs)
+        for index, (name, place, _, is_indices, is_overwritten) in enumerate(inputs):
+            tensor = tensors[index]
+            tensor = as_indices(tensor, "input") if is_indices else single(tensor, "each item")
+            if not is_overwritten:
+                memory.__dict__[place] = tensor
+            elif is_forward:
+                keep_copy(self, name, tensor)
+        return memory.wiring
 
     def overwrite(self, input: Value) -> Value:
         memory = self.bind(single(input))
@@ -152,21 +138,30 @@ class Layer(KernelCaller, Module):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        memory = self.require_forward()
-        memory._input, memory._gradOutput = input, gradOutput
-        if propagate:
-            self._run_kernel("updateGradInput", memory)
-        if self.trained:
-            memory._scale = scale
-            self._run_kernel("accGradParameters", memory)
-        return memory._gradInput if propagate else None
+        memory = self._thread_workspace.own
+        wiring, own = memory.wiring, memory.__dict__
+        if wiring is not None and type(input) is wiring.plain_type:
+            own[wiring.place] = input
+        elif wiring is None or wiring.rereads:
+            self.require_forward()
+            wiring = self._take_inputs(input, False)
+        own["its_scale"], places = scale, wiring.incoming
+        if type(places) is str:
+            own[places] = gradOutput if wiring.plain_type else single(gradOutput, "gradOutput")
+        else:
+            for index, gradient in enumerate(table(gradOutput, "gradOutput", len(places))):
+                own[places[index]] = gradient
+        plans = wiring.backward or wiring.plan_backward(self, memory)
+        for function, arguments in plans[1 if propagate else 0][1 if self.trained else 0]:
+            function(*arguments(memory))
+        return wiring.gradients(memory) if propagate else None
 
     def release(self) -> None:
-        memory = self._thread_workspace.own
-        if "_output" in vars(memory):
-            memory._output = memory._output.new()
-        if "_indices" not in vars(memory):  # unpooling asks for the shape of a pooling's input
-            memory._input = None
+        own, wiring = vars(self._thread_workspace.own), self._thread_workspace.own.wiring
+        for name in wiring.form.results if wiring else ["output"]:
+            if own.get(f"_{name}") is not None:
+                own[f"_{name}"] = own[f"_{name}"].new()
+        own.update({x.place: None for x in wiring.inputs} if wiring else {"_input": None})
 
     def take(self, input: Value, *names: str) -> Memory:
         """Binds, and passes the items of a list as the tensors of those names."""
@@ -179,24 +174,18 @@ class Layer(KernelCaller, Module):
         return [getattr(self, f"_{name}") for name in names]
 
 
-# Those of a weight, a bias and the fan-in.
-Shapes: TypeAlias = tuple[list[int], list[int] | None, list[int]]
-
-
-def uniform_bound(stdv: Number | None, fan_in: Sequence[int]) -> Number:
-    """Half the width of the range that parameters are drawn from."""
-    return 1 / math.sqrt(math.prod(fan_in)) if stdv is None else stdv * math.sqrt(3)
-
-
 class _Weighted(Layer):
     """A layer with a weight and a bias."""
 
+    _axis_names: ClassVar = {"planes": "nInputPlane", "filters": "nOutputPlane"}
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.initialize(*self._shapes())
+        self.initialize(self._marked_shape("weight"), self._marked_shape("bias"), self._fan_in())
 
-    def _shapes(self) -> Shapes:
-        raise NotImplementedError
+    def _fan_in(self) -> Sequence[int]:
+        """Sizes whose product is the number of inputs that each output depends on."""
+        return self._marked_shape("weight")[1:]
 
     def initialize(
         self, weight: Sequence[int], bias: Sequence[int] | None, fan_in: Sequence[int]
@@ -209,7 +198,7 @@ class _Weighted(Layer):
         self._draw(uniform_bound(None, fan_in))
 
     def _reset_own(self, stdv: Number | None) -> None:
-        self._draw(uniform_bound(stdv, self._shapes()[2]))
+        self._draw(uniform_bound(stdv, self._fan_in()))
 
     def _draw(self, bound: Number) -> None:
         self.stored_tensor("weight").uniform_(-bound, bound)
@@ -217,8 +206,7 @@ class _Weighted(Layer):
             self.stored_tensor("bias").uniform_(-bound, bound)
 
     def no_bias(self) -> Self:
-        forward: Any = type2backend["float32"].methods[f"{self.kernel}_updateOutput"]
-        if not any(p.name == "bias" and p.optional for p in forward.parameters):
+        if not form_of(self.kernel).parameters["bias"].optional:
             raise ValueError(f"{type(self).__name__} cannot do without its bias")
         self.bias = self.gradBias = None
         self.stored = tuple(name for name in self.stored if name not in ("bias", "gradBias"))

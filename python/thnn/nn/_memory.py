@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from thnn.nn._calls import Call, Trail
     from thnn.nn._structure import Structure
+    from thnn.nn._wiring import Wiring
 
 _ABSENT: Any = object()
 
@@ -27,6 +28,9 @@ class Memory:
     last_forward: Call | None = None
     # An empty tensor of the type that the kernels were chosen for.
     _like: Any = None
+    wiring: Wiring | None = None
+    # What a kernel gets for a tensor that is left out.
+    nothing = None
 
     if TYPE_CHECKING:
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, overloa
 import numpy as np
 
 from thnn._runtime import FloatTensor, Tensor
+from thnn._unmarked import gradient_name
 from thnn.nn._arrays import Value, accept, as_tensor, converted, first_leaf, hand_out
 from thnn.nn._base import Component
 from thnn.nn._calls import Call, name_layer
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
 
 Foreign = TypeVar("Foreign", bound=Array)
 Number = float  # `float` is a method below
-
-
-def gradient_name(parameter: str) -> str:
-    return f"grad{parameter[0].upper()}{parameter[1:]}"
 
 
 class Module(Component):

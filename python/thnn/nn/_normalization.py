@@ -42,14 +42,6 @@ class BatchNormalization(Layer):
             raise ValueError(f"input has shape {shape}, expected {self.input_rank} dimensions")
         return super().update_output(input)
 
-    def update_gradients(
-        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
-    ) -> Value:
-        memory = self.require_forward()
-        memory._input, memory._gradOutput, memory._scale = input, gradOutput, scale
-        self.call("backward")
-        return memory._gradInput
-
 
 class SpatialBatchNormalization(BatchNormalization):
     """Normalises each plane of a [batch, planes, height, width] input."""

@@ -9,7 +9,7 @@ from typing import Self
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, add_up, expect_shape, single, table
-from thnn.nn._layer import Declared
+from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Module, Number
 
 

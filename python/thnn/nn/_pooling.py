@@ -29,6 +29,14 @@ class _Windowed(Layer):
         return super().__repr__() + (".ceil()" if self.ceil_mode else "")
 
 
+class _Unpoolable(Layer):
+    def release(self) -> None:
+        memory = self._thread_workspace.own
+        input = getattr(memory, "_input", None)
+        super().release()
+        memory._input = input  # whose shape unpooling asks for
+
+
 class _Averaging(_Windowed):
     count_include_pad = True
 
@@ -56,7 +64,7 @@ class SpatialAveragePooling(_Averaging):
     padH: int = 0
 
 
-class SpatialMaxPooling(_Windowed):
+class SpatialMaxPooling(_Windowed, _Unpoolable):
     """The maximum of each window."""
 
     fallbacks: ClassVar = _STRIDE_IS_WINDOW
@@ -101,7 +109,7 @@ class VolumetricAveragePooling(_Volumetric, _Averaging):
     """The mean of each window."""
 
 
-class VolumetricMaxPooling(_Volumetric):
+class VolumetricMaxPooling(_Volumetric, _Unpoolable):
     """The maximum of each window."""
 
 

@@ -70,10 +70,10 @@ class _Interpolation(Layer):
             expected = f"{rank + 1} or {rank + 2} dimensions"
             raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
         batch = input if input.ndim == rank + 2 else input.unsqueeze(0)
-        memory._nbatch, memory._nchannels, *extents = batch.shape
+        extents = batch.shape[2:]
         sizes = self.size if isinstance(self.size, Sequence) else [n * self.size for n in extents]
-        for axis, extent, size in zip(self.axes, extents, sizes, strict=True):
-            vars(memory).update({f"_input{axis}": extent, f"_output{axis}": size})
+        for axis, size in zip(self.axes, sizes, strict=True):
+            setattr(memory, f"_output{axis}", size)
         output = super().update_output(batch)
         return output if batch is input else output.select(0, 0)
 
@@ -83,7 +83,7 @@ class _Interpolation(Layer):
         if single(input).ndim == len(self.axes) + 2:
             return super().update_gradients(input, gradOutput, scale, propagate)
         batch = single(gradOutput, "gradOutput").unsqueeze(0)
-        return super().update_gradients(input, batch, scale, True).select(0, 0)
+        return super().update_gradients(input.unsqueeze(0), batch, scale, True).select(0, 0)
 
 
 class SpatialUpSamplingBilinear(_Interpolation):
@@ -100,16 +100,3 @@ class VolumetricUpSamplingTrilinear(_Interpolation):
 
 class SpatialGridSamplerBilinear(Layer):
     """Takes [images, grid], and samples the images at the grid's (x, y) points, from -1 to 1."""
-
-    def update_output(self, input: Value) -> Value:
-        self.take(input, "input", "grid")
-        self.call("updateOutput")
-        return self.working("output")[0]
-
-    def update_gradients(
-        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
-    ) -> Value:
-        memory = self.take(input, "input", "grid")
-        memory._gradOutput = gradOutput
-        self.call("updateGradInput")
-        return self.working("gradInput", "gradGrid")

@@ -14,7 +14,7 @@ import thnn
 from thnn._backends import type2backend
 from thnn._runtime import FloatTensor, Tensor
 from thnn.nn._arrays import Value, as_indices, converted, expect_shape, from_any, single, table
-from thnn.nn._layer import Layer, Shapes, _Weighted, uniform_bound
+from thnn.nn._layer import Layer, _Weighted, uniform_bound
 from thnn.nn._module import Number
 
 _BIAS_SCALE = 1e-6
@@ -82,18 +82,6 @@ class LookupTableBag(_Embedding):
 
     mode: int = 0
 
-    def update_output(self, input: Value) -> Value:
-        self.take([as_indices(item, "input") for item in table(input, "input")], "input", "offsets")
-        self.call("updateOutput")
-        return self.working("output")[0]
-
-    def update_gradients(
-        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
-    ) -> Value:
-        memory = self.require_forward()
-        memory._gradOutput, memory._scale_ = gradOutput, scale
-        self.call("accGradParameters")
-
 
 class SparseLinear(_Weighted):
     """Linear, for samples of (column, value) rows whose columns count from 1.
@@ -102,13 +90,11 @@ class SparseLinear(_Weighted):
     `doGradInput` its gradient has a row for every column: an array for a batch, or else a list.
     """
 
+    _axis_names: ClassVar = {"columns": "inputSize", "outputs": "outputSize"}
     inputSize: int
     outputSize: int
     doGradInput: bool = False
     weightDecay = 0.0
-
-    def _shapes(self) -> Shapes:
-        return [self.outputSize, self.inputSize], [self.outputSize], [self.inputSize]
 
     def _draw(self, bound: Number) -> None:
         super()._draw(bound)
@@ -173,7 +159,7 @@ class IndexLinear(Layer):
     With `doGradInput`, the input's gradient is [every key, its gradient] for each sample.
     """
 
-    renames: ClassVar = {"gradWeight": "_keyGradients", "train": "_train"}
+    renames: ClassVar = {"gradWeight": "_keyGradients"}
     inputSize: int | Any
     outputSize: int | Any
     doGradInput: bool = False
@@ -224,7 +210,6 @@ class IndexLinear(Layer):
         keys, sizes = as_indices(keys, "keys"), as_indices(sizes, "sizes")
         tensors = [keys, values, sizes, sizes.cumsum(0)]
         memory = self.take(tensors, "keys", "values", "sizes", "cumSumSizes")
-        memory._train = int(self.is_training)
         self.call("updateOutput")
         if self.normalize:
             memory._values = memory._normalizedValues

@@ -10,12 +10,9 @@ from tests.conformance.cases import CASES, DATA
 from thnn import ops, type2backend
 from thnn.torch import differentiable
 
-STEPS = "updateGradInput", "accGradParameters", "backward"
-
 
 def layer(name):
-    kernels = (getattr(ops, f"{name}_{step}", None) for step in STEPS)
-    return differentiable(getattr(ops, f"{name}_updateOutput"), *filter(None, kernels))
+    return differentiable(getattr(ops, f"{name}_updateOutput"))
 
 
 def random(*shape):
@@ -65,6 +62,27 @@ def test_gradcheck_of_the_layers_with_no_recorded_calls():
     assert gradcheck(layer("SpatialCrossMapLRN"), (random(2, 4, 2, 3), 3, 0.5, 0.75, 1.0))
     rows, offsets = torch.tensor([0, 2, 2, 1]), torch.tensor([0, 3])
     assert gradcheck(layer("LookupTableBag"), (rows, offsets, random(3, 2), 1))
+
+
+def test_backward_kernels_may_be_named_and_may_take_the_sizes_of_axes():
+    unfold = differentiable(ops.Im2Col_updateOutput, ops.Im2Col_updateGradInput)
+    assert gradcheck(unfold, (random(2, 3, 4), 2, 3, 1, 1, 0, 0, 1, 1))
+    weights_alone = differentiable(ops.Linear_updateOutput, ops.Linear_accGradParameters)
+    assert weights_alone.inputs == ["weight", "bias"]
+
+
+def test_options_overrule_marks():
+    doubled = differentiable(ops.Linear_updateOutput, sources={"scale": lambda _: 2})
+    x, weight = random(3), random(1, 3)
+    doubled(x, weight).backward()
+    torch.testing.assert_close(weight.grad[0], 2 * x.detach())
+    swapped = differentiable(
+        ops.GRUFused_updateOutput, gradients={"input": "gradInHidden", "hidden": "gradInInput"}
+    )
+    a, b, state = random(2, 3), random(2, 3), random(2, 1)
+    got = torch.autograd.grad(swapped(a, b, None, None, state).sum(), (b, a))
+    want = torch.autograd.grad(layer("GRUFused")(a, b, None, None, state).sum(), (a, b))
+    torch.testing.assert_close(got, want)
 
 
 def test_random_slopes_reach_backward():
