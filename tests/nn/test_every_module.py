@@ -122,6 +122,27 @@ def test_fractional_regions_can_be_fixed():
     assert (layer.fix_pooling_regions()(x) == layer(x)).all()
 
 
+@pytest.mark.parametrize("fix_first", [True, False])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda layer: pickle.loads(pickle.dumps(layer)),
+        copy.deepcopy,
+        nn.Module.float,
+        nn.Module.double,
+        nn.Module.clear_state,
+    ],
+)
+def test_fixed_regions_last(change, fix_first):
+    x = np.random.default_rng(0).normal(size=(8, 20, 20)).astype(np.float32).astype(np.float64)
+    layer = nn.SpatialFractionalMaxPooling(2, 2, 13, 13).fix_pooling_regions(fix_first)
+    want = layer(x)
+    changed = change(layer.fix_pooling_regions())
+    np.testing.assert_array_equal(changed(x), want)
+    assert (changed.fix_pooling_regions(False)(x) != want).any()
+    assert (changed.fix_pooling_regions()(x) != want).any()
+
+
 def test_a_first_backward_that_does_not_propagate_leaves_the_next_whole():
     layer, x = nn.Linear(4, 2), np.ones((3, 4), np.float32)
     y = layer(x)

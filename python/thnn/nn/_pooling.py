@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar, Self
 
+import numpy as np
+
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, single
 from thnn.nn._layer import Layer
@@ -153,18 +155,29 @@ class _Fractional(Layer):
 
     def fix_pooling_regions(self, fixed: bool = True) -> Self:
         """Draws the windows once, not at each call."""
+        if fixed:
+            self._keep(getattr(self._thread_workspace.own, "_randomSamples", None))
         self.fixed_regions = fixed
         return self
 
+    def _keep(self, samples: Tensor | None) -> None:
+        """As an array in a public attribute, which outlasts pickling and conversion."""
+        regions = vars(self).setdefault("region_samples", {})
+        if samples is not None:
+            regions.setdefault(samples.shape, samples.cpu().numpy().copy())
+
     def _fixed_samples(self, input: Tensor, shape: tuple[int, ...]) -> Tensor:
         """The same in every thread: those of the last call if they fit, or else new ones."""
-        regions: dict[object, Tensor] = vars(self).setdefault("_regions", {})
+        tensors: dict[object, Tensor] = vars(self).setdefault("_regions", {})
         key = type(input), input.device, shape
-        if key not in regions:
-            last = getattr(self._thread_workspace.own, "_randomSamples", None)
-            fits = last is not None and last.shape == shape
-            regions.setdefault(key, single(last) if fits else input.new(*shape).uniform_(0, 1))
-        return regions[key]
+        if key not in tensors:
+            self._keep(getattr(self._thread_workspace.own, "_randomSamples", None))
+            if shape not in vars(self)["region_samples"]:
+                self._keep(input.new(*shape).uniform_(0, 1))
+            # A narrower type must not round a sample up to 1.
+            highest = 1 - np.finfo(input.dtype).epsneg
+            tensors[key] = input.new(np.minimum(vars(self)["region_samples"][shape], highest))
+        return tensors[key]
 
     def update_output(self, input: Value) -> Value:
         memory = self.bind(single(input))
@@ -182,6 +195,7 @@ class _Fractional(Layer):
         else:
             memory._randomSamples = input.new(*shape).uniform_(0, 1)
             vars(self).pop("_regions", None)
+            vars(self).pop("region_samples", None)
         return super().update_output(input)
 
 
