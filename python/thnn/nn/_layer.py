@@ -111,10 +111,10 @@ class Layer(KernelCaller, Module):
         memory = self._thread_workspace.own
         inputs = memory.wiring.inputs if memory.wiring else self._inputs(form_of(self.kernel))
         tensors = table(input, "input", len(inputs)) if len(inputs) > 1 else [single(input)]
-        leader = (
-            0 if inputs[0].is_real else max(range(len(inputs)), key=lambda i: inputs[i].is_real)
-        )
         if is_forward:
+            leader = 0  # or else the first real input, if the layer follows its input's type
+            if self.prototype is None and not inputs[0].is_real:
+                leader = next((index for index, x in enumerate(inputs) if x.is_real), 0)
             self.bind(single(tensors[leader], "each item"))
         if memory.wiring is None:
             memory.wiring = Wiring(self, memory, form_of(self.kernel), inputs)
