@@ -1,45 +1,14 @@
 -- libTH through the FFI: its declarations, its errors, and how libraries are found.
 local ffi = require "ffi"
 
-ffi.cdef [[
-typedef struct THHalf { uint16_t bits; } THHalf;
-typedef struct THGenerator THGenerator;
-typedef struct THTensor {
-  void* data;
-  void* storage;
-  const void* lender;
-  int32_t dtype, device, flags, ndim;
-  int64_t size[16], stride[16];
-} THTensor;
+ffi.cdef((require "thnn.declarations"))
 
-const char* THGetLastError(void);
-void THClearLastError(void);
-int THDtype_size(int dtype);
-
-THTensor* THTensor_new(int dtype, int device);
-THTensor* THTensor_newWithSize(int dtype, int device, int ndim, const int64_t* size);
-THTensor* THTensor_newView(THTensor* source);
-void THTensor_free(THTensor* tensor);
-int64_t THTensor_numel(const THTensor* tensor);
-bool THTensor_isContiguous(const THTensor* tensor);
-bool THTensor_resize(THTensor* tensor, int ndim, const int64_t* size);
-bool THTensor_copy(THTensor* destination, const THTensor* source);
-
-int THGetNumThreads(void);
-bool THSetNumThreads(int count);
-bool THGetWinograd(void);
-void THSetWinograd(bool enabled);
-
-THGenerator* THGenerator_new(uint64_t seed);
-void THGenerator_free(THGenerator* generator);
-
-int THCuda_deviceCount(void);
-int THCuda_getDevice(void);
-bool THCuda_setDevice(int device);
-bool THCuda_synchronize(int device);
-]]
-
-local core = { CPU = -1, MAX_DIMS = 16, READ_ONLY = 2, is_tensor_class = {} }
+local core = {
+  CPU = ffi.C.TH_CPU,
+  MAX_DIMS = ffi.C.TH_MAX_DIMS,
+  classes = {}, -- of tensors, by column ("Float") and by type name ("torch.FloatTensor")
+  is_tensor_class = {},
+}
 
 -- LuaJIT unloads a library when its handle is collected, even if finalizers still need it.
 local keep_loaded = {}
@@ -98,6 +67,10 @@ function core.to_number(value)
   return (type(value) == "number" or math.abs(number) < 2 ^ 53) and number or value
 end
 
+function core.unchanged(value)
+  return value
+end
+
 function core.is_tensor(value)
   return core.is_tensor_class[getmetatable(value) or false] == true
 end
@@ -115,14 +88,40 @@ function core.is_element(class, value)
   return type(value) == "number"
 end
 
+--- Takes over a THTensor* of the class's type, whose elements are another's or none.
+function core.wrap(class, pointer)
+  return setmetatable({ pointer = ffi.gc(core.check(pointer), TH.THTensor_free) }, class)
+end
+
+--- The same for one that owns its elements.
+function core.adopt(class, pointer)
+  local self = core.wrap(class, pointer)
+  -- The collector cannot see the elements, so it is told how much work they stand for.
+  local kilobytes = self:nElement() * TH.THDtype_size(class.dtype) / 1024
+  if kilobytes >= 1 then
+    collectgarbage("step", math.min(kilobytes, 2 ^ 20))
+  end
+  return self
+end
+
+function core.allocate(class, device, ndim, sizes)
+  return core.adopt(class, TH.THTensor_newWithSize(class.dtype, device, ndim, sizes))
+end
+
+--- A row-major copy in any class, on any of its devices.
+function core.convert(source, class, device)
+  return core.allocate(class, device, source.pointer.ndim, source.pointer.size):copy(source)
+end
+
 --- Some of a tensor's elements, from `offset` on, as a tensor that keeps them alive.
 function core.view(source, offset, sizes, strides)
-  local view = ffi.gc(core.check(TH.THTensor_newView(source.pointer)), TH.THTensor_free)
+  local self = core.wrap(getmetatable(source), TH.THTensor_newView(source.pointer))
+  local view = self.pointer
   view.data, view.ndim = ffi.cast(source.data_type, view.data) + offset, #sizes
   for axis, size in ipairs(sizes) do
     view.size[axis - 1], view.stride[axis - 1] = size, strides[axis]
   end
-  return setmetatable({ pointer = view }, getmetatable(source))
+  return self
 end
 
 --- A value in a few words, for messages.

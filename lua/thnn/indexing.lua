@@ -3,6 +3,8 @@ local bit = require "bit"
 local ffi = require "ffi"
 local core = require "thnn.core"
 
+local TH, READ_ONLY = core.TH, core.TH.TH_READ_ONLY
+
 local indexing = {}
 
 local function fail(message, ...)
@@ -77,47 +79,51 @@ local function locate(self, key)
   return offset, sizes, strides
 end
 
-local function lua_can_address(self)
-  return not self.cuda_class and self.element.ctype ~= "THHalf"
-end
-
 local function read_element(self, offset)
-  if lua_can_address(self) then
-    return core.to_number(ffi.cast(self.data_type, self.pointer.data)[offset])
+  if not self.cuda_class then
+    return self.element.from_c(ffi.cast(self.data_type, self.pointer.data)[offset])
   end
   return core.view(self, offset, {}, {}):item()
 end
 
 local function write_element(self, offset, value)
-  if lua_can_address(self) and bit.band(self.pointer.flags, core.READ_ONLY) == 0 then
-    ffi.cast(self.data_type, self.pointer.data)[offset] = value
+  if not self.cuda_class and bit.band(self.pointer.flags, READ_ONLY) == 0 then
+    ffi.cast(self.data_type, self.pointer.data)[offset] = self.element.to_c(value)
   else
     core.view(self, offset, {}, {}):fill(value)
   end
 end
 
---- The offsets of the elements where a mask is 1. Both are taken in row-major order.
-local function masked_offsets(self, mask)
+--- The tensor as libTHMath can take it, and the mask in its shape and on its device.
+local function open_masked(self, mask)
   if mask.element.name ~= "Byte" then
     fail("a tensor used as a key must be a mask of bytes, got a %s", mask.type_name)
   elseif mask:nElement() ~= self:nElement() then
     fail("the mask has %d elements, but the tensor has %d", mask:nElement(), self:nElement())
   end
-  local flags, sizes, offsets = mask:byte():clone():view(-1), self:size(), {}
-  for position = 0, flags:nElement() - 1 do
-    local flag = read_element(flags, position)
-    if flag > 1 then
-      fail("a mask holds only 0 and 1, got %d", flag)
-    elseif flag == 1 then
-      local offset, rest = 0, position
-      for dimension = #sizes, 1, -1 do
-        offset = offset + rest % sizes[dimension] * tonumber(self.pointer.stride[dimension - 1])
-        rest = math.floor(rest / sizes[dimension])
-      end
-      offsets[#offsets + 1] = offset
-    end
+  local flags = TH.THTensor_isContiguous(mask.pointer) and mask:byte() or mask:clone():byte()
+  local largest = flags:nElement() > 0 and flags.operations.maxAll(flags.pointer) or 0
+  if largest > 1 then
+    fail("a mask holds only 0 and 1, got %d", largest)
   end
-  return offsets
+  local subject = self.operations.maskedSelect and self or self:type(self.host_class.type_name)
+  subject = subject:dim() == 0 and subject:view(1) or subject
+  flags = flags:view(subject:size())
+  if subject.cuda_class then
+    flags = core.convert(flags, subject.siblings.Byte, subject.pointer.device)
+  end
+  return subject, flags
+end
+
+local function empty(class, device)
+  return core.wrap(class, TH.THTensor_new(class.dtype, device))
+end
+
+local function read_masked(self, mask)
+  local subject, flags = open_masked(self, mask)
+  local values = empty(getmetatable(subject), subject.pointer.device)
+  subject.operations.maskedSelect(values.pointer, subject.pointer, flags.pointer)
+  return core.convert(values, getmetatable(self), self.pointer.device)
 end
 
 local function expect_count(source, count)
@@ -127,13 +133,20 @@ local function expect_count(source, count)
 end
 
 local function write_masked(self, mask, value)
-  local offsets, values = masked_offsets(self, mask), nil
+  local subject, flags = open_masked(self, mask)
+  local pointer, operations = subject.pointer, subject.operations
   if core.is_tensor(value) then
-    expect_count(value, #offsets)
-    values = value:typeAs(self):clone():view(-1):totable()
+    local points = empty(subject.siblings.Long, pointer.device)
+    flags.operations.nonzero(points.pointer, flags.pointer)
+    expect_count(value, points:size(1))
+    local index = core.view(points, 0, { pointer.ndim, points:size(1) }, { 1, pointer.ndim })
+    local values = core.convert(value, getmetatable(subject), pointer.device):view(-1)
+    operations.pointCopy(pointer, 0, index.pointer, values.pointer)
+  else
+    operations.maskedFill(pointer, pointer, flags.pointer, self.element.to_c(value))
   end
-  for rank, offset in ipairs(offsets) do
-    write_element(self, offset, values and values[rank] or value)
+  if subject.cuda_class ~= self.cuda_class then
+    self:copy(subject:view(self:size()))
   end
 end
 
@@ -142,11 +155,7 @@ function indexing.read(self, key)
   if type(key) == "string" then
     return getmetatable(self)[key]
   elseif core.is_tensor(key) then
-    local values = {}
-    for rank, offset in ipairs(masked_offsets(self, key)) do
-      values[rank] = read_element(self, offset)
-    end
-    return self.new(values)
+    return read_masked(self, key)
   end
   local offset, sizes, strides = locate(self, key)
   return sizes and core.view(self, offset, sizes, strides) or read_element(self, offset)

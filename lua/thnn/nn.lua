@@ -1,7 +1,7 @@
 -- A small layer of modules over the kernels, with Torch7's names and arguments.
 local THNN = require "thnn"
 local core = require "thnn.core"
-local tensor = require "thnn.tensor"
+local read_layer = require "thnn.layer"
 
 local nn = {}
 
@@ -14,6 +14,7 @@ local function class(name, parent)
       local self = setmetatable({ tensor_type = "torch.DoubleTensor" }, defined)
       self.output, self.gradInput = THNN.DoubleTensor(), THNN.DoubleTensor()
       self:init(...)
+      self:complete()
       return self
     end,
   })
@@ -24,7 +25,13 @@ end
 
 local Module = class("Module")
 
+-- The fields of each parameter and its gradient.
+Module.trained = { { "weight", "gradWeight" }, { "bias", "gradBias" } }
+
 function Module.init() end
+
+--- Adds the fields that `init` may leave out.
+function Module.complete() end
 
 function Module.accGradParameters() end
 
@@ -57,7 +64,7 @@ end
 function Module:parameters()
   local parameters, gradients, seen = {}, {}, {}
   each_module(self, function(module)
-    for _, names in ipairs({ { "weight", "gradWeight" }, { "bias", "gradBias" } }) do
+    for _, names in ipairs(module.trained or Module.trained) do
       local parameter, gradient = module[names[1]], module[names[2]]
       if parameter and not seen[gradient] then
         seen[gradient] = true
@@ -90,12 +97,13 @@ function Module:type(name)
     local reason = THNN.unavailable[name] or "it is not a type of THNN"
     error(("there are no kernels for %s: %s"):format(tostring(name), reason), 2)
   end
-  local index_type = tensor.classes[name].cuda_class and "CudaLong" or "Long"
+  local siblings = core.classes[name].siblings
   local converted = {} -- by the old tensor, so that shared ones stay shared
   each_module(self, function(module)
     for _, value in pairs(module) do
       if THNN.isTensor(value) and not converted[value] then
-        converted[value] = value:type(value.element.bits and index_type or name)
+        local element = value.element
+        converted[value] = value:type(element.bits and siblings[element.name].type_name or name)
       end
     end
   end)
@@ -167,7 +175,7 @@ function View:updateGradInput(input, gradOutput)
   self.gradInput = gradOutput:view(input:size())
 end
 
--- Layers with parameters
+-- Layers
 
 --- Draws every weight and bias anew, from math.random: with the standard deviation `stdv`, or
 --- else within 1 / sqrt(the fan-in) of zero.
@@ -190,111 +198,6 @@ function Module:reset(stdv)
   return self
 end
 
---- A parameter and its gradient.
-local function zeros(...)
-  return THNN.DoubleTensor(...), THNN.DoubleTensor(...)
-end
-
-local Linear = class("Linear", Module)
-
-function Linear:init(inputSize, outputSize, bias)
-  self.weight, self.gradWeight = zeros(outputSize, inputSize)
-  if bias ~= false then
-    self.bias, self.gradBias = zeros(outputSize)
-  end
-  self.addBuffer = THNN.DoubleTensor()
-  self:reset()
-end
-
-function Linear:updateOutput(input)
-  self:kernels().Linear_updateOutput(input, self.output, self.weight, self.bias, self.addBuffer)
-end
-
-function Linear:updateGradInput(input, gradOutput)
-  self:kernels().Linear_updateGradInput(input, gradOutput, self.gradInput, self.weight)
-end
-
-function Linear:accGradParameters(input, gradOutput, scale)
-  self:kernels().Linear_accGradParameters(
-    input, gradOutput, self.gradInput, self.weight, self.bias, self.gradWeight, self.gradBias,
-    self.addBuffer, scale
-  )
-end
-
-local Convolution = class("SpatialConvolution", Module)
-
-function Convolution:init(nInputPlane, nOutputPlane, kW, kH, dW, dH, padW, padH)
-  self.weight, self.gradWeight = zeros(nOutputPlane, nInputPlane, kH, kW)
-  self.bias, self.gradBias = zeros(nOutputPlane)
-  self.finput, self.fgradInput = THNN.DoubleTensor(), THNN.DoubleTensor()
-  self.window = { kW, kH, dW or 1, dH or 1, padW or 0, padH or padW or 0 }
-  self:reset()
-end
-
-function Convolution:updateOutput(input)
-  self:kernels().SpatialConvolutionMM_updateOutput(
-    input, self.output, self.weight, self.bias, self.finput, self.fgradInput, unpack(self.window)
-  )
-end
-
-function Convolution:updateGradInput(input, gradOutput)
-  self:kernels().SpatialConvolutionMM_updateGradInput(
-    input, gradOutput, self.gradInput, self.weight, self.finput, self.fgradInput,
-    unpack(self.window)
-  )
-end
-
-function Convolution:accGradParameters(input, gradOutput, scale)
-  local kW, kH, dW, dH, padW, padH = unpack(self.window)
-  self:kernels().SpatialConvolutionMM_accGradParameters(
-    input, gradOutput, self.gradWeight, self.gradBias, self.finput, self.fgradInput,
-    kW, kH, dW, dH, padW, padH, scale
-  )
-end
-
--- Layers without
-
-local MaxPooling = class("SpatialMaxPooling", Module)
-
-function MaxPooling:init(kW, kH, dW, dH, padW, padH)
-  self.indices = THNN.LongTensor()
-  self.window = { kW, kH, dW or kW, dH or kH, padW or 0, padH or 0, false }
-end
-
-function MaxPooling:updateOutput(input)
-  local forward = self:kernels().SpatialMaxPooling_updateOutput
-  forward(input, self.output, self.indices, unpack(self.window))
-end
-
-function MaxPooling:updateGradInput(input, gradOutput)
-  local backward = self:kernels().SpatialMaxPooling_updateGradInput
-  backward(input, gradOutput, self.gradInput, self.indices, unpack(self.window))
-end
-
-local ReLU = class("ReLU", Module)
-
-function ReLU:updateOutput(input)
-  self:kernels().Threshold_updateOutput(input, self.output, 0, 0, false)
-end
-
-function ReLU:updateGradInput(input, gradOutput)
-  self:kernels().Threshold_updateGradInput(input, gradOutput, self.gradInput, 0, 0, false)
-end
-
-for _, name in ipairs({ "Tanh", "Sigmoid", "SoftMax", "LogSoftMax" }) do
-  local Layer = class(name, Module)
-
-  function Layer:updateOutput(input)
-    self:kernels()[name .. "_updateOutput"](input, self.output)
-  end
-
-  function Layer:updateGradInput(input, gradOutput)
-    self:kernels()[name .. "_updateGradInput"](input, gradOutput, self.gradInput, self.output)
-  end
-end
-
--- Criteria
-
 local Criterion = class("Criterion", Module)
 
 --- The loss, as a number.
@@ -308,40 +211,80 @@ function Criterion:backward(input, target)
   return self.gradInput
 end
 
-local MSE = class("MSECriterion", Criterion)
+--- Defines nn[name] over a forward kernel, whose parameters are the fields of the same names,
+-- or of those in `fields`.
+function nn.layer(name, kernel, fields)
+  local layer = read_layer(THNN.marks, kernel, fields or {})
+  local Layer = class(name, layer.is_loss and Criterion or Module)
+  for _, member in ipairs({ "updateOutput", "updateGradInput", "accGradParameters", "trained" }) do
+    Layer[member] = layer[member]
+  end
 
-function MSE:init(sizeAverage)
+  function Layer:init(...)
+    for place, field in ipairs(layer.settings) do
+      self[field] = select(place, ...)
+    end
+  end
+
+  function Layer:complete()
+    for field, value in pairs(layer.defaults) do
+      if self[field] == nil then
+        self[field] = value
+      end
+    end
+    for field, element in pairs(layer.working) do
+      local kind = core.classes[element].element.bits and element or "Double"
+      self[field] = self[field] or core.classes[kind].new()
+    end
+    for _, names in ipairs(layer.trained) do
+      local parameter, gradient = self[names[1]], self[names[2]]
+      self[names[2]] = gradient or parameter and parameter:clone():zero()
+    end
+  end
+  return Layer
+end
+
+for _, name in ipairs({ "Tanh", "Sigmoid", "SoftMax", "LogSoftMax" }) do
+  nn.layer(name, name .. "_updateOutput")
+end
+
+nn.layer("ReLU", "Threshold_updateOutput").init = function(self)
+  self.threshold, self.val = 0, 0
+end
+
+nn.layer("Linear", "Linear_updateOutput").init = function(self, inputSize, outputSize, bias)
+  self.weight = THNN.DoubleTensor(outputSize, inputSize)
+  self.bias = bias ~= false and THNN.DoubleTensor(outputSize) or nil
+  self:reset()
+end
+
+local Convolution = nn.layer("SpatialConvolution", "SpatialConvolutionMM_updateOutput")
+
+function Convolution:init(nInputPlane, nOutputPlane, kW, kH, dW, dH, padW, padH)
+  self.weight = THNN.DoubleTensor(nOutputPlane, nInputPlane, kH, kW)
+  self.bias = THNN.DoubleTensor(nOutputPlane)
+  self.kW, self.kH, self.dW, self.dH = kW, kH, dW or 1, dH or 1
+  self.padW, self.padH = padW or 0, padH or padW or 0
+  self:reset()
+end
+
+local MaxPooling = nn.layer("SpatialMaxPooling", "SpatialMaxPooling_updateOutput")
+
+function MaxPooling:init(kW, kH, dW, dH, padW, padH)
+  self.kW, self.kH, self.dW, self.dH = kW, kH, dW or kW, dH or kH
+  self.padW, self.padH, self.ceil_mode = padW or 0, padH or 0, false
+end
+
+nn.layer("MSECriterion", "MSECriterion_updateOutput").init = function(self, sizeAverage)
   self.sizeAverage = sizeAverage ~= false
 end
 
-function MSE:updateOutput(input, target)
-  self:kernels().MSECriterion_updateOutput(input, target, self.output, self.sizeAverage)
-end
-
-function MSE:updateGradInput(input, target)
-  self:kernels().MSECriterion_updateGradInput(input, target, self.gradInput, self.sizeAverage)
-end
-
---- Its targets are classes counted from 0, in a long tensor on the module's device.
-local ClassNLL = class("ClassNLLCriterion", Criterion)
+local ClassNLL =
+  nn.layer("ClassNLLCriterion", "ClassNLLCriterion_updateOutput", { ignore_index = "ignoreIndex" })
 
 function ClassNLL:init(weights, sizeAverage, ignoreIndex)
   self.weights = weights and weights:double()
   self.sizeAverage, self.ignoreIndex = sizeAverage ~= false, ignoreIndex or -100
-  self.total_weight = THNN.DoubleTensor()
-end
-
-function ClassNLL:updateOutput(input, target)
-  self:kernels().ClassNLLCriterion_updateOutput(
-    input, target, self.output, self.sizeAverage, self.weights, self.total_weight, self.ignoreIndex
-  )
-end
-
-function ClassNLL:updateGradInput(input, target)
-  self:kernels().ClassNLLCriterion_updateGradInput(
-    input, target, self.gradInput:resizeAs(input):zero(), self.sizeAverage, self.weights,
-    self.total_weight, self.ignoreIndex
-  )
 end
 
 return nn

@@ -5,15 +5,11 @@ local ffi = require "ffi"
 local core = require "thnn.core"
 local tensor = require "thnn.tensor"
 
-local is = {}
+local is, unchanged = {}, core.unchanged
 
 local function reject(kernel, name, expected, value)
   -- Level 4 is the kernel's caller, past this function, `to_c` and the kernel's wrapper.
   error(("%s: %s must be %s, got %s"):format(kernel, name, expected, core.describe(value)), 4)
-end
-
-local function unchanged(value)
-  return value
 end
 
 --- The library's state. The binding passes it for the caller.
@@ -36,7 +32,7 @@ function is.tensor(name, column, optional)
       return value
     end,
     from_c = function(pointer)
-      return pointer ~= nil and tensor.adopt(class, pointer) or nil
+      return pointer ~= nil and core.adopt(class, pointer) or nil
     end,
   }
 end
@@ -68,30 +64,18 @@ function is.integer(name, bits, signed)
   }
 end
 
--- Lua has no binary16, so libTH converts through this tensor.
-local one_half = tensor.HalfTensor(1)
-
-local function to_half(number)
-  return ffi.new("THHalf", one_half:fill(number):data()[0])
-end
-
-local function from_half(half)
-  one_half:data()[0] = half
-  return one_half:item()
-end
-
-local REAL_TYPES = { [16] = "THHalf", [32] = "float", [64] = "double" }
-
-function is.real(name, bits)
+--- `packed` names the element type of a number that crosses as a struct.
+function is.real(name, ctype, packed)
+  local element = packed and tensor.classes[packed].element
   return {
-    ctype = REAL_TYPES[bits],
+    ctype = ctype,
     to_c = function(value, kernel)
       if type(value) ~= "number" then
         reject(kernel, name, "a number", value)
       end
-      return bits == 16 and to_half(value) or value
+      return element and element.to_c(value) or value
     end,
-    from_c = bits == 16 and from_half or unchanged,
+    from_c = element and element.from_c or unchanged,
   }
 end
 

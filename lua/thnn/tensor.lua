@@ -2,24 +2,12 @@
 local ffi = require "ffi"
 local core = require "thnn.core"
 local indexing = require "thnn.indexing"
+local operations = require "thnn.operations"
 
 local TH, check, is_element = core.TH, core.check, core.is_element
+local allocate, convert = core.allocate, core.convert
 
--- In the order of THDtype. Integer types have `bits`.
-local ELEMENTS = {
-  { name = "Byte", ctype = "uint8_t", bits = 8, signed = false },
-  { name = "Char", ctype = "int8_t", bits = 8, signed = true },
-  { name = "Short", ctype = "int16_t", bits = 16, signed = true },
-  { name = "Int", ctype = "int32_t", bits = 32, signed = true },
-  { name = "Long", ctype = "int64_t", bits = 64, signed = true },
-  { name = "Half", ctype = "THHalf" },
-  { name = "Float", ctype = "float" },
-  { name = "Double", ctype = "double" },
-}
-
-local tensor = {
-  classes = {}, -- by column ("Float") and by type name ("torch.FloatTensor")
-}
+local tensor = { classes = core.classes }
 local Tensor = {} -- the methods that all classes share
 
 tensor.isTensor = core.is_tensor
@@ -28,17 +16,6 @@ local function expect_tensor(value, what)
   if not tensor.isTensor(value) then
     error(what .. " must be a tensor, got " .. core.describe(value), 3)
   end
-end
-
---- Takes over a THTensor* of the class's type.
-function tensor.adopt(class, pointer)
-  local self = setmetatable({ pointer = ffi.gc(pointer, TH.THTensor_free) }, class)
-  -- The collector cannot see the elements, so it is told how much work they stand for.
-  local kilobytes = self:nElement() * TH.THDtype_size(pointer.dtype) / 1024
-  if kilobytes >= 1 then
-    collectgarbage("step", math.min(kilobytes, 2 ^ 20))
-  end
-  return self
 end
 
 local function device_for(class)
@@ -50,7 +27,9 @@ local function device_for(class)
   return device
 end
 
---- Sizes given as separate numbers or as one table, as a rank and a C array.
+local SIZES = ffi.new("int64_t[?]", core.MAX_DIMS)
+
+--- Sizes given as separate numbers or as one table, as a rank and a C array for immediate use.
 local function c_sizes(...)
   local sizes, ndim = { ... }, select("#", ...)
   if ndim == 1 and core.is_list(sizes[1]) then
@@ -59,18 +38,13 @@ local function c_sizes(...)
   if ndim > core.MAX_DIMS then
     error("a tensor has at most " .. core.MAX_DIMS .. " dimensions, got " .. ndim, 0)
   end
-  local array = ffi.new("int64_t[?]", core.MAX_DIMS)
   for axis = 1, ndim do
     if not core.fits(sizes[axis], 64, true) or sizes[axis] < 0 then
       error("a size must be a whole number from 0 up, got " .. core.describe(sizes[axis]), 0)
     end
-    array[axis - 1] = sizes[axis]
+    SIZES[axis - 1] = sizes[axis]
   end
-  return ndim, array
-end
-
-local function allocate(class, device, ndim, sizes)
-  return tensor.adopt(class, check(TH.THTensor_newWithSize(class.dtype, device, ndim, sizes)))
+  return ndim, SIZES
 end
 
 --- The host class through which values of a class pass to and from Lua without loss.
@@ -119,9 +93,9 @@ end
 local function construct(class, ...)
   local first = ...
   if select("#", ...) == 0 then
-    return tensor.adopt(class, check(TH.THTensor_new(class.dtype, device_for(class))))
+    return core.wrap(class, TH.THTensor_new(class.dtype, device_for(class)))
   elseif tensor.isTensor(first) then
-    return allocate(class, device_for(class), first.pointer.ndim, first.pointer.size):copy(first)
+    return convert(first, class, device_for(class))
   elseif type(first) == "table" and select("#", ...) == 1 then
     return from_table(class, first)
   end
@@ -177,6 +151,8 @@ function Tensor:resizeAs(other)
   return self:resize(other:size())
 end
 
+local VIEW_SIZE = ffi.new("THLongStorage")
+
 --- The same row-major elements in another shape. One size may be -1.
 function Tensor:view(...)
   local sizes = type((...)) == "table" and { unpack((...)) } or { ... }
@@ -191,17 +167,14 @@ function Tensor:view(...)
   if unknown then
     sizes[unknown] = known > 0 and math.floor(self:nElement() / known) or 0
   end
-  local ndim, array = c_sizes(sizes)
-  local count = known * (unknown and sizes[unknown] or 1)
-  if count ~= self:nElement() or not TH.THTensor_isContiguous(self.pointer) then
+  VIEW_SIZE.size, VIEW_SIZE.data = c_sizes(sizes)
+  local view = operations.libraries.THMath.THTensor_newViewed(self.pointer, VIEW_SIZE)
+  if core.take_error() or not TH.THTensor_isContiguous(self.pointer) then
+    TH.THTensor_free(view)
     local message = "view: cannot see %d row-major elements as [%s]"
     error(message:format(self:nElement(), table.concat(sizes, ", ")), 2)
   end
-  local strides, stride = {}, 1
-  for axis = ndim, 1, -1 do
-    strides[axis], stride = stride, stride * array[axis - 1]
-  end
-  return core.view(self, 0, sizes, strides)
+  return core.wrap(getmetatable(self), view)
 end
 
 --- Copies a tensor of the same shape, from any type and device.
@@ -211,20 +184,17 @@ function Tensor:copy(source)
   return self
 end
 
-local NO_STRIDES = ffi.new("int64_t[?]", core.MAX_DIMS)
-
 function Tensor:fill(value)
   local class = getmetatable(self)
   if not is_element(class, value) then
     error(("fill: a %s cannot hold %s"):format(class.type_name, core.describe(value)), 2)
   end
-  local repeated = allocate(widest(class), core.CPU, 0, NO_STRIDES)
-  repeated:data()[0] = value
-  local pointer = repeated.pointer
-  pointer.ndim = self.pointer.ndim
-  ffi.copy(pointer.size, self.pointer.size, ffi.sizeof(NO_STRIDES))
-  ffi.copy(pointer.stride, NO_STRIDES, ffi.sizeof(NO_STRIDES))
-  return self:copy(repeated)
+  local pointer, fill = self.pointer, class.operations.fill
+  if not fill then
+    return self:copy(allocate(class.host_class, core.CPU, pointer.ndim, pointer.size):fill(value))
+  end
+  fill(pointer, class.element.to_c(value))
+  return self
 end
 
 function Tensor:zero()
@@ -232,8 +202,7 @@ function Tensor:zero()
 end
 
 function Tensor:clone()
-  local pointer = self.pointer
-  return allocate(getmetatable(self), pointer.device, pointer.ndim, pointer.size):copy(self)
+  return convert(self, getmetatable(self), self.pointer.device)
 end
 
 --- With no argument, the type's name. Otherwise a copy in that type, or the tensor if it has it.
@@ -248,9 +217,7 @@ function Tensor:type(name)
   if class == getmetatable(self) then
     return self
   end
-  local pointer = self.pointer
-  local device = class.cuda_class and self:getDevice() or device_for(class)
-  return allocate(class, device, pointer.ndim, pointer.size):copy(self)
+  return convert(self, class, class.cuda_class and self:getDevice() or device_for(class))
 end
 
 function Tensor:typeAs(other)
@@ -259,8 +226,7 @@ function Tensor:typeAs(other)
 end
 
 local function on_host(self)
-  local class = widest(getmetatable(self))
-  return allocate(class, core.CPU, self.pointer.ndim, self.pointer.size):copy(self)
+  return convert(self, widest(getmetatable(self)), core.CPU)
 end
 
 --- Nested tables of numbers. A 0-dimensional tensor gives a number.
@@ -286,23 +252,31 @@ function Tensor:item()
   if self:nElement() ~= 1 then
     error(("item: the tensor has %d elements"):format(self:nElement()), 2)
   end
-  return self:view({}):totable()
+  return core.view(self, 0, {}, {}):totable()
 end
 
---- self = self + scale * other, computed on the host.
+local function is_like(first, second)
+  local alike = first.dtype == second.dtype and first.device == second.device
+  for axis = 0, first.ndim - 1 do
+    alike = alike and first.size[axis] == second.size[axis]
+  end
+  return alike and first.ndim == second.ndim
+end
+
+--- self = self + scale * other. Tensors of different types or devices meet on the host.
 function Tensor:add(scale, other)
   expect_tensor(other, "add: other")
   local class = getmetatable(self)
   if not is_element(widest(class), scale) then
     error(("add: cannot scale a %s by %s"):format(class.type_name, core.describe(scale)), 2)
   end
+  if class.operations.add and is_like(self.pointer, other.pointer) then
+    class.operations.add(self.pointer, self.pointer, other.pointer, scale)
+    return self
+  end
   local sum = on_host(self)
   local term = allocate(getmetatable(sum), core.CPU, sum.pointer.ndim, sum.pointer.size):copy(other)
-  local sums, terms = sum:data(), term:data()
-  for offset = 0, sum:nElement() - 1 do
-    sums[offset] = sums[offset] + scale * terms[offset]
-  end
-  term:resize(0) -- a use after the loop, without which it could be collected under `terms`
+  sum.operations.add(sum.pointer, sum.pointer, term.pointer, scale)
   return self:copy(sum)
 end
 
@@ -323,32 +297,65 @@ local function to_string(self)
   return (count > 0 and count <= 100) and shape .. " " .. format(self:totable()) or shape
 end
 
-local function define_class(column, dtype, element)
+local function define_class(column, element, siblings, host_class)
   local class = {
     type_name = "torch." .. column .. "Tensor",
-    dtype = dtype,
+    dtype = element.dtype,
     element = element,
-    cuda_class = column:sub(1, 4) == "Cuda",
+    cuda_class = host_class ~= nil,
+    siblings = siblings, -- the classes of its backend, by element name
+    operations = operations.of(column, host_class ~= nil),
     data_type = ffi.typeof(element.ctype .. "*"),
     __tostring = to_string,
     __index = indexing.read,
     __newindex = indexing.write,
   }
+  class.host_class = host_class or class
   setmetatable(class, { __index = Tensor })
   function class.new(...)
     return construct(class, ...)
   end
-  core.is_tensor_class[class] = true
+  core.is_tensor_class[class], siblings[element.name] = true, class
   tensor.classes[column], tensor.classes[class.type_name] = class, class
   tensor[column .. "Tensor"] = class.new
   Tensor[column:sub(1, 1):lower() .. column:sub(2)] = function(self)
     return self:type(class.type_name)
   end
+  return class
 end
 
-for index, element in ipairs(ELEMENTS) do
-  define_class(element.name, index - 1, element)
-  define_class(element.name == "Float" and "Cuda" or "Cuda" .. element.name, index - 1, element)
+--- How a number becomes an element in C, and back. libTH converts the types that are structs.
+local function conversions(class)
+  if not class.element.packed then
+    return core.unchanged, core.to_number
+  end
+  local number, cell = tensor.DoubleTensor({ 0 }), class.new({ 0 })
+  return function(value)
+    number:data()[0] = value
+    return ffi.new(class.element.ctype, cell:copy(number):data()[0])
+  end, function(element)
+    cell:data()[0] = element
+    return number:copy(cell):data()[0]
+  end
+end
+
+local on_cpu, on_cuda = {}, {}
+for dtype = 0, TH.TH_DTYPE_COUNT - 1 do
+  local info = TH.THDtype_info(dtype)
+  local kind = string.char(info.kind)
+  local element = {
+    dtype = dtype,
+    name = ffi.string(info.column),
+    ctype = ffi.string(info.c_type),
+    bits = kind ~= "f" and 8 * info.size or nil, -- of an integer type
+    signed = kind ~= "u",
+  }
+  element.packed = tonumber(ffi.new(element.ctype)) == nil -- in a struct, as half is
+  local host_class = define_class(element.name, element, on_cpu)
+  define_class(ffi.string(info.cuda_column), element, on_cuda, host_class)
+end
+for _, class in pairs(on_cpu) do
+  class.element.to_c, class.element.from_c = conversions(class)
 end
 
 return tensor

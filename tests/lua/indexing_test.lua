@@ -51,6 +51,53 @@ tests.masks_pick_in_row_major_order = in_every_type(function(x)
   check.equal(x:totable(), { { 1, 2, 8 }, { 4, 9, 6 } })
 end)
 
+tests.masks_take_every_rank_and_an_empty_choice = in_every_type(function(x)
+  x[THNN.ByteTensor(6)] = THNN.DoubleTensor()
+  x[THNN.ByteTensor({ 0, 0, 0, 1, 1, 0 })] = x[{ {}, 3 }]
+  check.equal(x:totable(), { { 1, 2, 3 }, { 3, 6, 6 } })
+  local one, all = x[{ { 1 }, 2 }]:view({}), THNN.ByteTensor({ 1 })
+  one[all] = THNN.IntTensor({ 9 })
+  check.equal({ one[all]:totable(), x[1][2] }, { { 9 }, 9 })
+  check.equal(x.new()[THNN.ByteTensor()]:size(), { 0 })
+end)
+
+tests.parts_can_be_added_to = in_every_type(function(x)
+  x[{ {}, { 2, 3 } }]:add(2, x[{ {}, { 1, 2 } }]):add(-1, THNN.IntTensor(2, 2):fill(1))
+  check.equal(x:totable(), { { 1, 3, 6 }, { 4, 12, 15 } })
+  check.fails("cannot copy shape [3] into shape [2, 3]", x.add, x, 1, x[1])
+  check.fails("cannot see 4 row-major elements as [2, 2]", x.view, x[{ {}, { 2, 3 } }], 2, 2)
+end)
+
+function tests.a_mask_may_be_strided_or_overlap_its_tensor()
+  local x = THNN.ByteTensor({ { 1, 0 }, { 0, 1 }, { 0, 0 } })
+  check.equal(THNN.IntTensor({ 4, 5, 6 })[x[{ {}, 2 }]]:totable(), { 5 })
+  x = THNN.ByteTensor(200)
+  x[1] = 1
+  x[{ { 2, -1 } }][x[{ { 1, -2 } }]] = 1
+  x[{ { 65, -1 } }][x[{ { 1, -65 } }]] = 1
+  check.equal(x[x]:size(), { 4 })
+  x[x] = 0
+  check.equal(x[x]:size(), { 0 })
+end
+
+function tests.methods_follow_a_tensor_to_its_device()
+  THNN.cuda.setDevice(1)
+  local x, mask = THNN.CudaTensor({ 1, 2 }), THNN.ByteTensor({ 0, 1 })
+  THNN.cuda.setDevice(0)
+  x[mask] = THNN.CudaTensor({ 5 })
+  x:add(1, x):add(1, THNN.CudaTensor({ 1, 1 }))
+  check.equal({ x:totable(), x[mask]:totable(), x[mask]:getDevice() }, { { 3, 11 }, { 11 }, 1 })
+end
+
+function tests.the_output_of_a_call_in_place_keeps_its_memory()
+  local input, output = THNN.FloatTensor({ -1, 2 }), THNN.FloatTensor()
+  input.THNN.Threshold_updateOutput(input, output, 0, 0, true)
+  output:add(1, output)
+  check.equal(input:totable(), { 0, 4 })
+  output:fill(3)[THNN.ByteTensor({ 1, 0 })] = 7
+  check.equal(input:totable(), { 7, 3 })
+end
+
 function tests.long_elements_keep_all_their_bits()
   local x, large = THNN.LongTensor(1), 2LL ^ 60 + 1
   x[1] = large

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from thnn_codegen.conventions import kernels
 from thnn_codegen.conventions.kernels import Instance
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.escaping import lua_string
+from thnn_codegen.emitters.lua import marks
 from thnn_codegen.emitters.templating import render
 from thnn_codegen.model import Document, Role, type_table
 from thnn_codegen.settings import Settings
 
 
 def emit_module(documents: Sequence[Document], settings: Settings) -> str:
+    groups = kernels.by_name(documents, "the Lua emitter")
+    firsts = {name: group[0] for name, group in groups.items()}
     entries = [
-        (instance, _entry(instance, settings.tagged(instance.symbol)))
-        for group in kernels.by_name(documents, "the Lua emitter").values()
-        for instance in group
+        (
+            group[0].doc,
+            marks.table(group[0], firsts.get(group[0].kernel.backward_of)),
+            [_entry(instance, settings.tagged(instance.symbol)) for instance in group],
+        )
+        for group in groups.values()
     ]
     return render("lua/module.lua.j2", entries=entries, settings=settings)
 
@@ -42,19 +47,21 @@ def _entry(instance: Instance, symbol: str) -> str:
 
 def _converter(instance: Instance, c_type: str, name: str, nullable: bool) -> str:
     label, optional = lua_string(name), ", true" * nullable
+    bare = type_table.without_const(c_type)
     if column := type_table.tensor_column(c_type):
         return f'is.tensor({label}, "{column.name}"{optional})'
     if scalar := type_table.scalar(c_type):
         if scalar.kind == "bool":
             return f"is.boolean({label})"
         if scalar.kind == "float":
-            return f"is.real({label}, {scalar.bits})"
+            packed = f', "{scalar.packed.name}"' if scalar.packed else ""
+            return f'is.real({label}, "{type_table.abi_type(bare)}"{packed})'
         return f"is.integer({label}, {scalar.bits}, {str(scalar.signed).lower()})"
-    bare = type_table.without_const(c_type)
     if bare == "THGenerator*":
         return f"is.generator({label})"
     if not bare.endswith("*") and "(*)" not in bare:
         raise instance.declaration.error(f"the Lua emitter cannot pass {name}, of type {c_type}")
     # The FFI knows the arithmetic types; any other pointee is opaque.
-    known = re.fullmatch(r"[\w ]+\*", bare) and bare != "half*" and type_table.scalar(bare[:-1])
+    pointee = type_table.scalar(bare[:-1])
+    known = pointee and not pointee.packed
     return f"is.pointer({label}, {lua_string(c_type if known else 'const void*')}{optional})"
