@@ -43,6 +43,21 @@ function check.fails(text, action, ...)
   end
 end
 
+--- Compares the gradient of each double tensor with finite differences of `loss()`.
+function check.gradients(loss, values, gradients, tolerance)
+  for index, value in ipairs(values) do
+    for offset = 0, value:nElement() - 1 do
+      local start = value:data()[offset]
+      value:data()[offset] = start + 1e-6
+      local above = loss()
+      value:data()[offset] = start - 1e-6
+      local below = loss()
+      value:data()[offset] = start
+      check.equal(gradients[index]:data()[offset], (above - below) / 2e-6, tolerance)
+    end
+  end
+end
+
 function check.run(tests)
   local names, failures = {}, 0
   for name in pairs(tests) do

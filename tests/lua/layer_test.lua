@@ -30,17 +30,7 @@ local function check_gradients(module, input, count, others)
   for value, gradient in pairs(others or {}) do
     values[#values + 1], gradients[#values + 1] = module[value], module[gradient]
   end
-  for index, value in ipairs(values) do
-    for offset = 0, value:nElement() - 1 do
-      local start = value:data()[offset]
-      value:data()[offset] = start + 1e-6
-      local above = loss()
-      value:data()[offset] = start - 1e-6
-      local below = loss()
-      value:data()[offset] = start
-      check.equal(gradients[index]:data()[offset], (above - below) / 2e-6, 1e-7)
-    end
-  end
+  check.gradients(loss, values, gradients, 1e-7)
 end
 
 function tests.every_forward_kernel_makes_a_module()

@@ -148,17 +148,7 @@ function tests.gradients_match_finite_differences()
     local values, gradients = network:parameters()
     check.equal(#values, 5)
     values[6], gradients[6] = input, gradInput
-    for index, value in ipairs(values) do
-      for offset = 0, value:nElement() - 1 do
-        local start = value:data()[offset]
-        value:data()[offset] = start + 1e-6
-        local above = loss()
-        value:data()[offset] = start - 1e-6
-        local below = loss()
-        value:data()[offset] = start
-        check.equal(gradients[index]:data()[offset], (above - below) / 2e-6, 1e-8)
-      end
-    end
+    check.gradients(loss, values, gradients, 1e-8)
   end
 end
 
