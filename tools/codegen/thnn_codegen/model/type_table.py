@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 
 from thnn_codegen.errors import CodegenError, Position, nearest, quote
@@ -167,6 +168,7 @@ def tensor_column(c_type: str) -> Column | None:
     return _BY_TENSOR.get(without_const(c_type))
 
 
+@cache
 def is_tensor(c_type: str) -> bool:
     """Whether the type is a pointer to one dense tensor, concrete or placeholder."""
     return tensor_column(concrete_type(c_type, COLUMNS["Float"])) is not None
