@@ -44,11 +44,10 @@ class Element:
 def _read_elements() -> dict[str, Element]:
     table = resources.files("thnn_codegen").joinpath("THDtypes.h").read_text()
     elements = {}
-    for row in re.findall(r"^ +X\((.*)\)", table, re.MULTILINE):
-        dtype, name, cuda, c_type, cpp, math, accreal, numpy, kind, size, *_ = row.split(", ")
-        elements[name] = Element(
-            dtype, name, cuda, c_type, cpp, math, accreal, numpy, kind.strip("'"), int(size)
-        )
+    for row in re.findall(r"\bX\((TH_[^)]*)\)", table):
+        fields = re.findall(r"[\w:]+", row)
+        dtype, name, cuda, c, cpp, math, accreal, numpy, kind, size, _digits, _dlpack = fields
+        elements[name] = Element(dtype, name, cuda, c, cpp, math, accreal, numpy, kind, int(size))
     return elements
 
 
@@ -186,6 +185,12 @@ def tensor_meant(c_type: str) -> str | None:
 def is_mask(c_type: str) -> bool:
     """Whether the type is a placeholder for bytes that stand for booleans."""
     return without_const(c_type) in ("THBoolTensor*", "THCBoolTensor*")
+
+
+def packed_element(c_type: str) -> Element | None:
+    """The element that a type such as `const half` or `half*` names, if C lacks it."""
+    word = without_const(c_type).removesuffix("*")
+    return next((element for element in _PACKED.values() if element.real == word), None)
 
 
 def abi_type(c_type: str) -> str:

@@ -118,6 +118,8 @@ def _function(instance: Instance, settings: Settings) -> _Function:
     template = escaping.identifier(instance.kernel.name, "cpp")
     call = f"{settings.namespace}::{template}<{instance.column.element.cpp}>({', '.join(passed)})"
     returns = instance.returns.type
+    if (packed := type_table.packed_element(returns)) and type_table.scalar(returns):
+        call = f"{packed.c_type}{{{packed.cpp}({call}).bits}}"
     return _Function(
         symbol=instance.symbol,
         name=instance.kernel.name,
@@ -129,7 +131,7 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         shapes=checks if checks.statements else None,
         shape_arguments=", ".join(["slots", "planned" if plan.outputs else "nullptr", *integers]),
         planned=len(plan.outputs),
-        call=f"THHalf{{th::Half({call}).bits}}" if returns == "half" else call,
+        call=call,
     )
 
 
@@ -147,9 +149,9 @@ def _slot(argument: Argument, column: type_table.Column, spelling: Mapping[str, 
 
 
 def _from_abi(c_type: str, name: str) -> str:
-    bare = type_table.without_const(c_type)
-    if bare == "half":
-        return f"th::Half({name})"
-    if bare == "half*":
-        return f"reinterpret_cast<{c_type.replace('half', 'th::Half')}>({name})"
-    return name
+    packed = type_table.packed_element(c_type)
+    if packed is None:
+        return name
+    if type_table.scalar(c_type):
+        return f"{packed.cpp}({name})"
+    return f"reinterpret_cast<{c_type.replace(packed.real, packed.cpp)}>({name})"

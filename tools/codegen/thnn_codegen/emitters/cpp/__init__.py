@@ -149,7 +149,7 @@ def _case(instance: Instance, first: Instance, names: Sequence[str]) -> _Case:
     returns = instance.returns.type
     if type_table.tensor_column(returns):
         call = f"th::api::Tensor::adopt(const_cast<THTensor*>({call}))"
-    elif returns == "half":
-        call = f"static_cast<double>(th::Half({call}))"
+    elif (packed := type_table.packed_element(returns)) and type_table.scalar(returns):
+        call = f"static_cast<double>({packed.cpp}({call}))"
     types = ", ".join(type_table.abi_type(argument.type) for argument in instance.arguments)
     return _Case(instance, f"{type_table.abi_type(returns)} {instance.symbol}({types})", call)
