@@ -38,11 +38,8 @@ py::object steal(PyObject* object) {
 // TypeError.
 Value scalar(py::handle object, Type type, const char* function, const char* argument) {
   Value value;
-  const Match match = convert_scalar(object.ptr(), type, &value);
-  if (match != Match::kOk) {
-    raise_mismatch(match, {"", function, argument}, scalar_type_name(type), object.ptr());
-  }
-  check_python(match == Match::kOk);
+  check_python(
+      read_scalar(object.ptr(), type, {"", function, argument}, scalar_type_name(type), &value));
   return value;
 }
 
@@ -119,8 +116,17 @@ PYBIND11_MODULE(_runtime, module) {
     check_python(add(module.ptr()));
   }
   module.def(
-      "set_sparse_type", [](const py::type& type) { set_sparse_type(type.ptr()); }, py::arg("type"),
-      "Names the class whose objects are passed as THSTensor*.");
+      "set_sparse_type",
+      [](py::type type) {
+        Py_XSETREF(sparse_type, reinterpret_cast<PyTypeObject*>(type.release().ptr()));
+      },
+      py::arg("type"), "Names the class whose objects are passed as THSTensor*.");
+  py::list rows;
+  for (const THDtypeInfo& row : th::kDtypes) {
+    rows.append(py::make_tuple(row.name, row.column, row.cuda_column, row.kind,
+                               th::kDtypes[row.math].name));
+  }
+  module.attr("element_types") = py::tuple(rows);
   define_settings(module);
   define_cuda(module);
   module.def(

@@ -12,7 +12,7 @@
 namespace thnn::python {
 
 // What a thunk works with. A step that fails records a libTH error and returns false.
-class Call {
+class ThunkFrame {
  public:
   struct Named {
     const char* name;
@@ -42,10 +42,10 @@ class Call {
   virtual bool make_scalar(THTensor* tensor) = 0;
 
  protected:
-  ~Call() = default;
+  ~ThunkFrame() = default;
 };
 
-using Thunk = void (*)(Call& call);
+using Thunk = void (*)(ThunkFrame& call);
 
 struct Option {
   Type result;              // of the C call; kVoid if it returns operands
@@ -89,8 +89,8 @@ struct Library {
 // AS_REAL and defaults: the cast of tensors' elements, which also reaches THHalf and other types.
 template <typename To, typename From>
 To cast(From value) {
-  if constexpr (std::is_same_v<To, THHalf>) {
-    return {th::Half(value).bits};
+  if constexpr (std::is_class_v<To> && th::is_dtype(th::kDtypeOfC<To>)) {
+    return {th::Element<th::kDtypeOfC<To>>(value).bits};
   } else if constexpr (th::kDtype<To> != TH_DTYPE_COUNT && std::is_floating_point_v<From>) {
     return th::convert<To>(value);
   } else {

@@ -4,6 +4,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -88,6 +89,14 @@ inline PyObject* as_object(void* object) { return static_cast<PyObject*>(object)
 
 extern PyObject* const small_zero;  // CPython has one object for the integer 0
 
+// A table with `fact(row)` for each element type, for facts that calls look up.
+template <typename Fact>
+constexpr auto by_dtype(Fact fact) {
+  std::array<decltype(fact(th::kDtypes[0])), TH_DTYPE_COUNT> table{};
+  for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) table[dtype] = fact(th::kDtypes[dtype]);
+  return table;
+}
+
 inline uint64_t bit(int index) { return uint64_t{1} << index; }
 
 // The indices of a mask's set bits, lowest first, for a `for` loop.
@@ -126,7 +135,7 @@ inline std::pair<int64_t, int64_t> byte_reach(const THTensor& tensor) {
     const int64_t reach = (tensor.size[axis] - 1) * tensor.stride[axis];
     (reach < 0 ? low : high) += reach;
   }
-  const int item = THDtype_size(static_cast<THDtype>(tensor.dtype));
+  const int item = th::element_size(tensor.dtype);
   return {low * item, high * item};
 }
 

@@ -65,20 +65,17 @@ def load_backend(
     return backend
 
 
+# On the CPU, the layers take the reals that arithmetic happens in; on CUDA, all of them.
+_REALS = [element for element in ELEMENT_TYPES if element.kind == "f"]
+_DTYPES = {real.name: real.column for real in _REALS if real.math == real.name}
 # Each column, and its tensor class within `thnn` or `torch`.
-_COLUMNS = {
-    "Float": "FloatTensor",
-    "Double": "DoubleTensor",
-    "CudaHalf": "cuda.HalfTensor",
-    "Cuda": "cuda.FloatTensor",
-    "CudaDouble": "cuda.DoubleTensor",
-}
+_COLUMNS = {column: f"{column}Tensor" for column in _DTYPES.values()}
+_COLUMNS |= {real.cuda_column: f"cuda.{real.column}Tensor" for real in _REALS}
 _KEYS = {
     key: column
     for column, tensor in _COLUMNS.items()
     for key in (f"THNN{column}Backend", f"torch.{tensor}", f"thnn.{tensor}")
 }
-_DTYPES = {ELEMENT_TYPES[column]: column for column in _COLUMNS if column in ELEMENT_TYPES}
 
 # The class of a torch tensor or a NumPy array says nothing of its column.
 _ANY = "Any"

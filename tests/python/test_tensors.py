@@ -132,3 +132,13 @@ def test_a_capsule_is_consumed_once():
     assert values(thnn.from_dlpack(capsule)) == [1, 2]
     with pytest.raises(TypeError, match="unused DLPack capsule"):
         thnn.from_dlpack(capsule)
+
+
+@pytest.mark.parametrize("row", thnn._runtime.element_types, ids=lambda row: row[0])
+def test_each_row_of_the_type_table_has_its_classes(row):
+    name, kind = row[0], f"{row[1]}Tensor"
+    assert kind in thnn.__all__
+    assert kind in thnn.cuda.__all__
+    tensor = thnn.tensor(np.ones(2, name))
+    assert type(tensor) is getattr(thnn, kind)
+    assert tensor.dtype == np.from_dlpack(tensor).dtype == name

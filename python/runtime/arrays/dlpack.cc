@@ -12,10 +12,9 @@
 namespace thnn::python {
 namespace {
 
-constexpr DLDataType kDataTypes[TH_DTYPE_COUNT] = {
-    {kDLUInt, 8, 1}, {kDLInt, 8, 1},    {kDLInt, 16, 1},   {kDLInt, 32, 1},
-    {kDLInt, 64, 1}, {kDLFloat, 16, 1}, {kDLFloat, 32, 1}, {kDLFloat, 64, 1}};
-
+constexpr auto kDataTypes = by_dtype([](const THDtypeInfo& row) {
+  return DLDataType{static_cast<uint8_t>(row.dlpack_code), static_cast<uint8_t>(8 * row.size), 1};
+});
 constexpr DLDataType kBooleanType = {kDLBool, 8, 1};
 
 // The protocol has two generations of managed tensor, each with its own capsule names.

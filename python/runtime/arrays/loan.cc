@@ -20,7 +20,7 @@ bool resize_in_library(THTensor* tensor, int ndim, const int64_t* size) {
   Loan& loan = Loan::of(tensor);
   if (!loan.keeper) loan.keeper = PyList_New(0);
   Ref request(Py_BuildValue("(ONs)", loan.like, integer_tuple(ndim, size),
-                            THDtype_name(static_cast<THDtype>(tensor->dtype))));
+                            th::kDtypes[tensor->dtype].name));
   Ref array(request && loan.keeper ? call_helper("thnn.cuda", "_allocate_like", request.get())
                                    : nullptr);
   if (!array || PyList_Append(loan.keeper, array.get()) < 0) {

@@ -19,18 +19,16 @@ std::string describe(PyObject* object) {
 }
 
 std::string tensor_type_text(int dtype, bool cuda) {
-  return THDtype_name(static_cast<THDtype>(dtype)) + std::string(cuda ? " CUDA tensor" : " tensor");
+  return th::kDtypes[dtype].name + std::string(cuda ? " CUDA tensor" : " tensor");
 }
 
 std::string tensor_types_text(unsigned dtypes, bool cuda) {
   if (dtypes == 0) return cuda ? "a CPU tensor" : "a CUDA tensor";
-  const int first = __builtin_ctz(dtypes);
-  std::string text = first >= TH_CHAR && first <= TH_LONG ? "an " : "a ";
-  for (int dtype = 0; dtypes >> dtype; ++dtype) {
-    if (!(dtypes >> dtype & 1)) continue;
+  std::string text = th::kDtypes[*Bits{dtypes}].name[0] == 'i' ? "an " : "a ";
+  for (const int dtype : Bits{dtypes}) {
     const int remaining = __builtin_popcount(dtypes >> dtype) - 1;
     if (remaining == 0) return text + tensor_type_text(dtype, cuda);
-    text += THDtype_name(static_cast<THDtype>(dtype)) + std::string(remaining > 1 ? ", " : " or ");
+    text += th::kDtypes[dtype].name + std::string(remaining > 1 ? ", " : " or ");
   }
   return text;
 }

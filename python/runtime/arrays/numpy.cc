@@ -12,37 +12,15 @@ PyTypeObject* ndarray_type = nullptr;
 
 namespace {
 
-constexpr int kTypeNumbers[TH_DTYPE_COUNT] = {NPY_UINT8, NPY_INT8, NPY_INT16, NPY_INT32,
-                                              NPY_INT64, NPY_HALF, NPY_FLOAT, NPY_DOUBLE};
-constexpr int kItemShifts[TH_DTYPE_COUNT] = {0, 0, 1, 2, 3, 1, 2, 3};
+constexpr auto kItemShifts =
+    by_dtype([](const THDtypeInfo& row) { return __builtin_ctz(row.size); });
 constexpr char kStorageCapsule[] = "thnn.storage";
 
 PyArray_Descr* native_types[TH_DTYPE_COUNT];
+int dtypes_by_number[NPY_NTYPES_LEGACY];
 
-int dtype_of(int type_number) {
-  switch (type_number) {
-    case NPY_BOOL:
-    case NPY_UBYTE:
-      return TH_BYTE;
-    case NPY_BYTE:
-      return TH_CHAR;
-    case NPY_SHORT:
-      return TH_SHORT;
-    case NPY_INT:
-      return TH_INT;
-    case NPY_LONG:
-      return sizeof(long) == 8 ? TH_LONG : TH_INT;
-    case NPY_LONGLONG:
-      return TH_LONG;
-    case NPY_HALF:
-      return TH_HALF;
-    case NPY_FLOAT:
-      return TH_FLOAT;
-    case NPY_DOUBLE:
-      return TH_DOUBLE;
-    default:
-      return -1;
-  }
+int dtype_of(int number) {
+  return number >= 0 && number < NPY_NTYPES_LEGACY ? dtypes_by_number[number] : -1;
 }
 
 PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
@@ -111,8 +89,17 @@ void release_storage(PyObject* capsule) {
 bool init_numpy() {
   if (_import_array() < 0) return false;
   ndarray_type = &PyArray_Type;
+  std::fill_n(dtypes_by_number, NPY_NTYPES_LEGACY, -1);
+  dtypes_by_number[NPY_BOOL] = TH_BYTE;
   for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
-    native_types[dtype] = PyArray_DescrFromType(kTypeNumbers[dtype]);
+    Ref name(PyUnicode_FromString(th::kDtypes[dtype].name));
+    if (!name || !PyArray_DescrConverter(name.get(), &native_types[dtype])) return false;
+    for (int number = 0; number < NPY_NTYPES_LEGACY; ++number) {  // both long and long long
+      if (PyTypeNum_ISNUMBER(number) &&
+          PyArray_EquivTypenums(number, native_types[dtype]->type_num)) {
+        dtypes_by_number[number] = dtype;
+      }
+    }
   }
   return true;
 }
@@ -167,9 +154,9 @@ PyObject* to_numpy(const THTensor& tensor) {
   npy_intp shape[TH_MAX_DIMS], strides[TH_MAX_DIMS];
   for (int axis = 0; axis < tensor.ndim; ++axis) {
     shape[axis] = tensor.size[axis];
-    strides[axis] = tensor.stride[axis] * (1 << kItemShifts[tensor.dtype]);
+    strides[axis] = tensor.stride[axis] * th::element_size(tensor.dtype);
   }
-  const int type_number = exports_as_bool(tensor) ? NPY_BOOL : kTypeNumbers[tensor.dtype];
+  const int type_number = exports_as_bool(tensor) ? NPY_BOOL : native_types[tensor.dtype]->type_num;
   if (th::numel(tensor) == 0) return PyArray_SimpleNew(tensor.ndim, shape, type_number);
 
   Ref array(PyArray_New(&PyArray_Type, tensor.ndim, shape, type_number, strides, tensor.data, 0,
@@ -184,18 +171,19 @@ PyObject* to_numpy(const THTensor& tensor) {
 PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place) {
   if (PyArray_Check(data) && is_lendable(as_array(data))) return Py_NewRef(data);
   // NumPy refuses a number of Python's that an integer type cannot hold, but may wrap its own.
-  const int doubtful = dtype >= 0 && dtype < TH_HALF ? kNumpyNumbers | kOthers : kOthers;
+  const int doubtful = dtype >= 0 && !th::is_floating(dtype) ? kNumpyNumbers | kOthers : kOthers;
   if (const int leaves = leaves_of(data); !(leaves & doubtful)) {
     const bool as_found = dtype < 0 || leaves == kBools;
-    return PyArray_FromAny(data, as_found ? nullptr : PyArray_DescrFromType(kTypeNumbers[dtype]), 0,
-                           0, 0, nullptr);
+    return PyArray_FromAny(
+        data, as_found ? nullptr : PyArray_DescrFromType(native_types[dtype]->type_num), 0, 0, 0,
+        nullptr);
   }
   Ref request(Py_BuildValue("(ONN)", data, dtype < 0 ? Py_NewRef(Py_None) : numpy_dtype(dtype),
                             PyUnicode_FromFormat("%s: %s", place.function, place.argument)));
   return request ? call_helper("thnn._tensors.sources", "to_array", request.get()) : nullptr;
 }
 
-PyObject* numpy_dtype(int dtype) { return as_object(PyArray_DescrFromType(kTypeNumbers[dtype])); }
+PyObject* numpy_dtype(int dtype) { return Py_NewRef(native_types[dtype]); }
 
 NumpyScalar classify_numpy_scalar(PyObject* object) {
   if (!PyArray_IsScalar(object, Generic)) return NumpyScalar::kNone;

@@ -1,5 +1,7 @@
 #include "python/runtime/call/columns.h"
 
+#include <tuple>
+
 namespace thnn::python {
 namespace {
 
@@ -32,6 +34,16 @@ bool load_cuda_twin(Callable& self) {
   return true;
 }
 
-int default_type(unsigned dtypes) { return dtypes ? 31 - __builtin_clz(dtypes) : TH_FLOAT; }
+int default_type(unsigned dtypes) {
+  const auto width = [](int dtype) {
+    return std::tuple(th::is_floating(dtype), th::element_size(dtype),
+                      th::kDtypes[dtype].kind == 'i');
+  };
+  int widest = -1;
+  for (const int dtype : Bits{dtypes}) {
+    if (widest < 0 || width(dtype) > width(widest)) widest = dtype;
+  }
+  return widest < 0 ? TH_FLOAT : widest;
+}
 
 }  // namespace thnn::python

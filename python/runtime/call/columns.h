@@ -44,7 +44,7 @@ unsigned column_types(bool cuda, Exists exists) {
 // These two give false with an exception. The twin may stay null.
 bool read_column_keywords(const Binding& binding, Column* column);
 bool load_cuda_twin(Callable& self);
-// For a call that names none: float if that is among `dtypes` or none is, or else the widest.
+// For a call that names no type and has no Float column: the widest of `dtypes`, reals first.
 int default_type(unsigned dtypes);
 
 // The column of `leader`, which may be null, unless the keywords `dtype` and `device` say

@@ -49,7 +49,7 @@ THTensor flat_view(THStorage* storage, Column column) {
   THTensor_init(&view, static_cast<THDtype>(column.dtype), column.device);
   view.storage = storage;
   view.data = THStorage_data(storage);
-  view.size[0] = THStorage_bytes(storage) / THDtype_size(static_cast<THDtype>(column.dtype));
+  view.size[0] = THStorage_bytes(storage) / th::element_size(column.dtype);
   view.flags = 0;
   return view;
 }

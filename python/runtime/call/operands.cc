@@ -6,11 +6,12 @@
 namespace thnn::python {
 namespace {
 
-constexpr Type kRealTypes[TH_DTYPE_COUNT] = {Type::kUInt8, Type::kInt8,  Type::kInt16,
-                                             Type::kInt32, Type::kInt64, Type::kHalf,
-                                             Type::kFloat, Type::kDouble};
-
-PyTypeObject* sparse_type = nullptr;
+// An element type that no Type is named after does not compile.
+constexpr auto kRealTypes = by_dtype([](const THDtypeInfo& row) {
+  int type = 0;
+  while (std::string_view(kTypeNames[type]) != row.name) ++type;
+  return static_cast<Type>(type);
+});
 
 bool is_sparse(PyObject* object) { return sparse_type && PyObject_TypeCheck(object, sparse_type); }
 
@@ -23,9 +24,8 @@ bool is_sequence(PyObject* object) {
 Type concrete_type(Type type, Column column) {
   if (type == Type::kReal) return kRealTypes[column.dtype];
   if (type != Type::kAccreal) return type;
-  if (column.dtype < TH_HALF) return Type::kInt64;
-  const bool narrow = column.dtype == TH_HALF || (column.dtype == TH_FLOAT && column.cuda());
-  return narrow ? Type::kFloat : Type::kDouble;
+  const THDtypeInfo& row = th::kDtypes[column.dtype];
+  return kRealTypes[column.cuda() && th::is_floating(column.dtype) ? row.math : row.accreal];
 }
 
 std::string wanted_text(const Parameter& operand, Column column) {
@@ -49,10 +49,6 @@ std::string wanted_text(const Parameter& operand, Column column) {
     default:
       return scalar_type_text(concrete_type(operand.type, column));
   }
-}
-
-void set_sparse_type(PyObject* type) {
-  Py_XSETREF(sparse_type, reinterpret_cast<PyTypeObject*>(Py_NewRef(type)));
 }
 
 Operands::~Operands() {
@@ -139,7 +135,7 @@ Match Operands::convert_number(const Parameter& operand, Type type, PyObject* ob
   if (match != Match::kOk || loan->tensor.ndim != 0) {
     return match == Match::kOk ? Match::kWrongType : match;
   }
-  const bool integral = loan->tensor.dtype < TH_HALF;
+  const bool integral = !th::is_floating(loan->tensor.dtype);
   Value element;
   THTensor target;
   THTensor_init(&target, integral ? TH_LONG : TH_DOUBLE, TH_CPU);

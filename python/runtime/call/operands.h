@@ -41,7 +41,7 @@ PyObject* pack_results(int count, Item item) {
 }
 
 // The class whose `indices`, `values` and `shape` make a THSTensor.
-void set_sparse_type(PyObject* type);
+inline PyTypeObject* sparse_type;
 
 // The operands of hand-written blocks. It owns whatever they point at, until the call ends.
 class Operands {

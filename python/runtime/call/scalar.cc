@@ -121,14 +121,6 @@ PyObject* scalar_to_python(Type type, Value value) {
   }
 }
 
-const char* scalar_type_name(Type type) {
-  constexpr const char* kNames[] = {"None",   "tensor",  "pointer", "Generator", "bool",   "int8",
-                                    "int16",  "int32",   "int64",   "uint8",     "uint16", "uint32",
-                                    "uint64", "float16", "float32", "float64"};
-  static_assert(std::size(kNames) == static_cast<int>(Type::kDouble) + 1);
-  return kNames[static_cast<int>(type)];
-}
-
 std::string scalar_type_text(Type type) {
   return type == Type::kPointer ? "int" : scalar_type_name(type);
 }

@@ -36,9 +36,21 @@ inline Match convert_scalar(PyObject* object, Type type, Value* value) {
   return convert_scalar_slowly(object, type, value);
 }
 
+// The same for an argument of a function that has no descriptor. False with an exception.
+inline bool read_scalar(PyObject* object, Type type, const Place& place, const char* wanted,
+                        Value* value) {
+  const Match match = convert_scalar(object, type, value);
+  return match == Match::kOk || raise_mismatch(match, place, wanted, object);
+}
+
 PyObject* scalar_to_python(Type type, Value value);
-// Such as "int32".
-const char* scalar_type_name(Type type);
+
+constexpr const char* kTypeNames[] = {
+    "None",  "tensor", "pointer", "Generator", "bool",   "int8",    "int16",   "int32",
+    "int64", "uint8",  "uint16",  "uint32",    "uint64", "float16", "float32", "float64"};
+static_assert(std::size(kTypeNames) == static_cast<int>(Type::kDouble) + 1);
+
+inline const char* scalar_type_name(Type type) { return kTypeNames[static_cast<int>(type)]; }
 // The same, as error messages put it.
 std::string scalar_type_text(Type type);
 

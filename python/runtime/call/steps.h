@@ -9,7 +9,7 @@
 
 namespace thnn::python {
 
-class Steps final : public Call {
+class Steps final : public ThunkFrame {
  public:
   explicit Steps(const char* function) : function_(function) {}
 

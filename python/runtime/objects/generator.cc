@@ -9,11 +9,7 @@ namespace {
 
 bool read_word(PyObject* object, const char* function, const char* argument, uint64_t* word) {
   Value value;
-  const Match match = convert_scalar(object, Type::kUInt64, &value);
-  if (match != Match::kOk) {
-    raise_mismatch(match, {"", function, argument}, "uint64", object);
-    return false;
-  }
+  if (!read_scalar(object, Type::kUInt64, {"", function, argument}, "uint64", &value)) return false;
   *word = static_cast<uint64_t>(value.integer);
   return true;
 }

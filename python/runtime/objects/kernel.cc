@@ -17,12 +17,12 @@ PyObject* get_from_helper(PyObject* self, void* function) {
 // The first fields of thnn._signatures.Parameter.
 PyObject* parameter_row(const Kernel& kernel, const Parameter& p) {
   const auto flag = [&](int mask) { return PyBool_FromLong(p.flags & mask); };
-  return Py_BuildValue(
-      "(sszsNNNNzsN)", p.name, scalar_type_name(p.type),
-      p.type == Type::kTensor ? THDtype_name(static_cast<THDtype>(p.dtype)) : nullptr,
-      kRoleNames[static_cast<int>(p.role)], flag(kOptional), flag(kSaved), flag(kGeneric),
-      flag(kCuda), p.condition < 0 ? nullptr : kernel.parameters[p.condition].name,
-      kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned));
+  return Py_BuildValue("(sszsNNNNzsN)", p.name, scalar_type_name(p.type),
+                       p.type == Type::kTensor ? th::kDtypes[p.dtype].name : nullptr,
+                       kRoleNames[static_cast<int>(p.role)], flag(kOptional), flag(kSaved),
+                       flag(kGeneric), flag(kCuda),
+                       p.condition < 0 ? nullptr : kernel.parameters[p.condition].name,
+                       kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned));
 }
 
 // The descriptor as plain data, for thnn._signatures.

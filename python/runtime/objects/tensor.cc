@@ -17,26 +17,21 @@
 namespace thnn::python {
 namespace {
 
-constexpr const char* kClassNames[2][TH_DTYPE_COUNT] = {
-    {"thnn.ByteTensor", "thnn.CharTensor", "thnn.ShortTensor", "thnn.IntTensor", "thnn.LongTensor",
-     "thnn.HalfTensor", "thnn.FloatTensor", "thnn.DoubleTensor"},
-    {"thnn.cuda.ByteTensor", "thnn.cuda.CharTensor", "thnn.cuda.ShortTensor", "thnn.cuda.IntTensor",
-     "thnn.cuda.LongTensor", "thnn.cuda.HalfTensor", "thnn.cuda.FloatTensor",
-     "thnn.cuda.DoubleTensor"}};
+#define THNN_CLASS_NAMES(dtype, column, ...) \
+  {"thnn." #column "Tensor", "thnn.cuda." #column "Tensor"},
+constexpr const char* kClassNames[][2] = {TH_FOR_EACH_DTYPE(THNN_CLASS_NAMES)};
 
 PyObject* zeros_as(PyTypeObject* type, PyObject* sizes, int dtype, int device) {
   const Py_ssize_t ndim = PyTuple_GET_SIZE(sizes);
   if (ndim > TH_MAX_DIMS) {
     return PyErr_Format(PyExc_ValueError, "%s: more than %d sizes", type->tp_name, TH_MAX_DIMS);
   }
+  const Place place = {"", type->tp_name, "a size"};
   int64_t size[TH_MAX_DIMS];
   for (Py_ssize_t axis = 0; axis < ndim; ++axis) {
-    PyObject* given = PyTuple_GET_ITEM(sizes, axis);
     Value value;
-    const Match match = convert_scalar(given, Type::kInt64, &value);
-    if (match != Match::kOk) {
-      return raise_mismatch(match, {"", type->tp_name, "a size"}, "int", given);
-    }
+    if (!read_scalar(PyTuple_GET_ITEM(sizes, axis), Type::kInt64, place, "int", &value))
+      return nullptr;
     size[axis] = value.integer;
   }
   Ref tensor(empty_tensor(type, dtype, device));
@@ -126,7 +121,7 @@ PyObject* tensor_cuda(PyObject* self, PyObject* args, PyObject* kwargs) {
 
 PyObject* tensor_type_name(PyObject* self, PyObject*) {
   const THTensor& tensor = tensor_of(self);
-  return PyUnicode_FromString(kClassNames[tensor.device != TH_CPU][tensor.dtype]);
+  return PyUnicode_FromString(kClassNames[tensor.dtype][tensor.device != TH_CPU]);
 }
 
 PyMethodDef methods[] = {
@@ -204,7 +199,7 @@ bool init_tensor_types(PyObject* runtime) {
   if (!tensor_type || PyModule_AddType(runtime, tensor_type) < 0) return false;
   for (int cuda = 0; cuda < 2; ++cuda) {
     for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
-      const char* name = kClassNames[cuda][dtype];
+      const char* name = kClassNames[dtype][cuda];
       tensor_classes[cuda][dtype] = new_type(
           name, "With no argument an empty tensor; with sizes, zeros; with data, a copy of it.",
           tensor_type);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,17 +12,18 @@ from thnn import _runtime, cuda
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-# In the order of THDtype: the word in class and column names, and NumPy's name.
-ELEMENT_TYPES = {
-    "Byte": "uint8",
-    "Char": "int8",
-    "Short": "int16",
-    "Int": "int32",
-    "Long": "int64",
-    "Half": "float16",
-    "Float": "float32",
-    "Double": "float64",
-}
+
+class ElementType(NamedTuple):
+    """A row of th/THDtypes.h."""
+
+    name: str
+    column: str
+    cuda_column: str
+    kind: str
+    math: str
+
+
+ELEMENT_TYPES = [ElementType(*row) for row in _runtime.element_types]
 
 
 def dtype_name(dtype: Any) -> str:
@@ -34,7 +35,7 @@ def dtype_name(dtype: Any) -> str:
 
 def dtype_index(dtype: Any) -> int:
     """The THDtype of a NumPy or torch dtype."""
-    names = list(ELEMENT_TYPES.values())
+    names = [element.name for element in ELEMENT_TYPES]
     name = dtype_name(dtype)
     if name not in names:
         raise TypeError(f"dtype must be one of {', '.join(names)}, not {name}")

@@ -31,7 +31,6 @@ _WIDENED = ("integer", "real")
 VOID = Conversion("kVoid", "", "void", "None", "None")
 POINTER = Conversion("kPointer", "pointer", "void*", "_t.Integer", "int")
 GENERATOR = Conversion("kGenerator", "generator", "THGenerator*", "_t.Generator | None", "")
-_FLOATS = {16: ("kHalf", "half"), 32: ("kFloat", "real"), 64: ("kDouble", "real")}
 
 
 def conversion(c_type: str) -> Conversion | None:
@@ -48,4 +47,6 @@ def conversion(c_type: str) -> Conversion | None:
     if scalar.kind == "int":
         tag = f"k{'Int' if scalar.signed else 'UInt'}{scalar.bits}"
         return Conversion(tag, "integer", plain, "_t.Integer", "int")
-    return Conversion(*_FLOATS[scalar.bits], type_table.abi_type(plain), "_t.Real", "float")
+    if packed := scalar.packed:
+        return Conversion(f"k{packed.name}", packed.real, packed.c_type, "_t.Real", "float")
+    return Conversion(f"k{plain.title()}", "real", plain, "_t.Real", "float")
