@@ -157,6 +157,7 @@ def test_prose_around_a_wrapped_mark_is_kept():
         ("[SHAPE rows, [n + 1] / 2]", "within a mark, brackets are round"),
         ("[SHAPE, n]", "did you mean [SHAPE"),
         ("[SHAPE: n]", "cannot read the axis"),
+        ("[SHAPE n, OPTIONAL]", "OPTIONAL would name an axis; did you mean [OPTIONAL]?"),
         ("[OUT, OPTINAL]", "is no mark"),
         ("[out, optional]", "is no mark"),
         ("[IN/OUT]", "did you mean [OUT]?"),
@@ -226,6 +227,7 @@ def test_what_has_no_effect_is_reported(text, place):
         *("@param[out] x", "@param [out] x", "shape (0, 1]", "[batch,\nshape]", "WITHOUT bias"),
         *("OUT OF OR IN CONNECTION", "a BUFFER", "`[OUT]`", "``[shape n``", "`x` is `[OUT]`."),
         *("`[SHAPE a,\nb]`", "`[ELEMENTWISE]`", "`[FAMILY a]`", "```c\n[OUT]\n```"),
+        *("[scale, bias]", "[results x n]"),
     ],
 )
 def test_prose_stays_prose(text, place):

@@ -40,22 +40,23 @@ class Rule:
     text: str = ""  # a pattern for what follows the word; its group is the mark's value
     usage: str = ""  # that text, as messages show it
     target: Target = _POINTER
+    names_axes: bool = False  # in prose, as in [out, in]
 
 
 RULES = {
-    "OUT": Rule(Place.PARAMETER, target=_WRITABLE),
+    "OUT": Rule(Place.PARAMETER, target=_WRITABLE, names_axes=True),
     "BUFFER": Rule(Place.PARAMETER, target=_WRITABLE),
     "ACCUMULATE": Rule(Place.PARAMETER, target=_WRITABLE),
     "MODIFIED": Rule(Place.PARAMETER, r"(?:if (\w+))?", "if flag", _WRITABLE),
     "OPTIONAL": Rule(Place.PARAMETER),
     "SAVED": Rule(Place.PARAMETER, target=_TENSOR),
     "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _TENSOR),
-    "RESULT": Rule(Place.PARAMETER, target=_TENSOR),
+    "RESULT": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
     "GRADIENT": Rule(Place.PARAMETER, r"of (\w+(?:, ?\w+)*)", "of x", _TENSOR),
     "EQUALS": Rule(Place.PARAMETER, r"(\w+)", "x", _ANY),
     "INPLACE": Rule(Place.PARAMETER, target=_BOOL),
     "TRAINING": Rule(Place.PARAMETER, target=_FLAG),
-    "SCALE": Rule(Place.PARAMETER, target=_NUMBER),
+    "SCALE": Rule(Place.PARAMETER, target=_NUMBER, names_axes=True),
     "ELEMENTWISE": Rule(Place.FUNCTION),
     "BACKWARD": Rule(Place.FUNCTION, r"of (\w+)", "of name"),
     "FORMULA": Rule(Place.HEADER, r"(.+)", "name(n) = 2 * n"),
@@ -104,6 +105,10 @@ def placed(
         in_place = mark.rule.place in places or mark.is_of_header
         if in_place and not mark.fault:
             _ = mark.value  # refuses text that the mark does not take
+            for word in formulas.split_commas(mark.text)[1:] if mark.word == "SHAPE" else ():
+                if word in RULES and not RULES[word].names_axes:
+                    fault = f"{word} would name an axis; did you mean {usage(word)}?"
+                    diagnostics.suspect(fault, mark.position, name)
             yield mark
         elif in_place or not mark.doubtful:
             fault = mark.fault or f"[{mark.word}] has no effect here; it goes {mark.rule.place}"

@@ -47,7 +47,7 @@ def _misspelt(word: str, rest: str, closed: bool) -> str | None:
     if parted and (whole := (word + parted[1]).upper()) in RULES:
         return whole
     meant = _slip(word)
-    if meant and len(meant) <= _SHORT and (_FORMULA.match(rest) or (closed and rest.strip())):
+    if meant and RULES[meant].names_axes and (_FORMULA.match(rest) or (closed and rest.strip())):
         # [out, optional] lists marks, and [out, in] axes.
         return meant if all(_slip(item.strip()) for item in rest.split(",")[1:] or [""]) else None
     return meant
