@@ -278,3 +278,22 @@ def test_the_environment_sets_the_default(text, enabled):
     environment = os.environ | {"THNN_WINOGRAD": text, "PYTHONPATH": os.pathsep.join(sys.path)}
     program = [sys.executable, "-c", "import thnn; print(thnn.get_winograd())"]
     assert subprocess.check_output(program, env=environment, text=True) == f"{enabled}\n"
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape", "taps"),
+    [
+        (lambda: thnn.nn.SpatialConvolution(1, 1, 101, 101), (1, 1, 103, 103), 101**2),
+        (lambda: thnn.nn.SpatialDepthWiseConvolution(1, 1, 151, 151), (1, 1, 153, 153), 151**2),
+        (lambda: thnn.nn.SpatialFullConvolution(1, 1, 101, 101), (1, 1, 101, 101), 101**2),
+        (lambda: thnn.nn.TemporalConvolution(1024, 2, 9), (1, 12, 1024), 9 * 1024),
+    ],
+)
+@pytest.mark.parametrize("weight", [0.1, 0.7, 1 / 3, 1.0003])
+def test_long_sums_of_equal_terms_keep_the_bound(layer, shape, taps, weight):
+    layer = layer()
+    layer.weight.fill_(weight)
+    layer.bias.zero_()
+    for value in np.float32([1, 0.3, 0.9]):
+        exact = taps * float(np.float32(weight)) * float(value)
+        assert abs(layer(np.full(shape, value)).max() - exact) <= 1e-4 * exact
