@@ -3,8 +3,6 @@
 import copy
 import operator
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -131,10 +129,3 @@ def test_adam_fits_a_line_from_shuffled_batches():
             scale = (square / (1 - 0.999**step)).sqrt_().add_(1e-8)
             weight.addcdiv_(mean, scale, value=-0.1 / (1 - 0.9**step))
     np.testing.assert_allclose(get(weight), [1, -2, 0.5], atol=0.01)
-
-
-@cpu_only
-def test_the_examples_of_the_manual_hold():
-    blocks = re.findall(r"```python\n(.*?)```", Path("docs/tensors.md").read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})

@@ -1,0 +1,1 @@
+../../examples/downstream/llm.h

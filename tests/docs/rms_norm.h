@@ -1,0 +1,1 @@
+../../examples/downstream/rms_norm.h
