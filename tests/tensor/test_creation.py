@@ -94,6 +94,7 @@ def test_sequences_at_the_limits_of_reals(dtype):
 
 def test_sequences_may_round_but_not_overflow():
     assert_close(thnn.arange(0, 1e12, 1e9, device=DEVICE), np.arange(0, 1e12, 1e9), 2)
+    assert_close(thnn.arange(0.1, 200000, device=DEVICE), np.arange(0.1, 200000), 2)
     with raises(OverflowError, "do not fit float32"):
         thnn.linspace(0, 1e39, 3, device=DEVICE)
 

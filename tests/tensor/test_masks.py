@@ -66,6 +66,20 @@ def test_a_mask_is_still_a_byte_tensor(large, even):
         assert not plain.is_mask and plain.cpu().numpy().dtype == np.uint8
 
 
+def test_torch7s_ways_to_invert_and_to_fill_keep_a_mask(large):
+    assert_same(1 - large, ~LARGE)
+    assert_same(2 - large, 2 - LARGE.astype(np.uint8))
+    large[0] = [1, 0, 1]
+    assert_same(large[0], [True, False, True])
+    large[0] = [2, 0, 1]
+    assert_same(large[0], np.uint8([2, 0, 1]))
+
+
+def test_an_element_of_a_mask_is_no_position(large):
+    with pytest.raises(TypeError, match="stand for an index"):
+        operator.index(large[0, 2])
+
+
 KEEPERS = {
     "logic": lambda m, n, lib: ~(m & n) | (m ^ n),
     "product": lambda m, n, lib: m * n,

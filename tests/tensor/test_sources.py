@@ -87,6 +87,7 @@ def test_a_number_is_never_wrapped(number, dtype):
         lambda: thnn.tensor(number, dtype),
         lambda: x.new([number]),
         lambda: x.new([np.zeros(()), number]),
+        lambda: x.new([np.array(number)]),
         lambda: x.new(np.array([number], object)),
         lambda: x.new(np.array([number], np.longdouble)),
         lambda: x.fill_(number),
@@ -96,6 +97,11 @@ def test_a_number_is_never_wrapped(number, dtype):
         with pytest.raises((OverflowError, ValueError, TypeError), match=r"NaN|int"):
             call()
     assert x.tolist() == [0]
+
+
+def test_none_is_no_number():
+    with pytest.raises(TypeError, match="data holds None"):
+        thnn.FloatTensor([1, None])
 
 
 def test_numbers_that_fit_are_cast_exactly():

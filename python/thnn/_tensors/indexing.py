@@ -176,7 +176,10 @@ def set_item(self: Tensor, key: Any, value: Any, /) -> None:
         return
     selection = _Selection(self, parts)
     if not is_number and not (isinstance(value, Tensor) and not selection.indices):
+        is_listed = isinstance(value, list | tuple)
         value = _beside(self, value, dtype_index(self.dtype))
+        if is_listed and self.is_mask and value.le(1).all():  # as the numbers would, one by one
+            value = value.ne(0)
     if not selection.indices:
         (selection.view.fill_ if is_number else selection.view.copy_)(value)
         return

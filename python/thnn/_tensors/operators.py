@@ -73,6 +73,12 @@ def _invert(self: Tensor, /) -> Any:
     return self.eq(0) if self.dtype == "uint8" else self.bitwise_xor(-1)
 
 
+def _subtract_reflected(self: Tensor, other: Any) -> Any:
+    # `1 - mask` is how Torch7 inverts one. As bytes, it would pick positions 0 and 1 of an array.
+    is_inversion = self.is_mask and isinstance(other, int) and other == 1
+    return self.eq(0) if is_inversion else _tensor.sub(other, self)
+
+
 def operators() -> dict[str, object]:
     table: dict[str, object] = {
         "__truediv__": _operator(_divide),
@@ -93,6 +99,7 @@ def operators() -> dict[str, object]:
         table[f"__r{symbol}__"] = (
             _reflected(getattr(_tensor, name)) if symbol in _ORDERED else table[f"__{symbol}__"]
         )
+    table["__rsub__"] = _operator(_subtract_reflected)
     for name in _COMPARISONS:
         table[f"__{name}__"] = _operator(getattr(Tensor, name))
     return table

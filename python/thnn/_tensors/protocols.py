@@ -53,7 +53,7 @@ def _as_float(self: Tensor, /) -> float:
 
 
 def _as_index(self: Tensor, /) -> int:
-    if self.ndim != 0 or self.dtype.kind == "f":
+    if self.ndim != 0 or self.dtype.kind == "f" or self.is_mask:
         raise TypeError("only a 0-dim tensor of integers can stand for an index")
     return int(self.item())
 

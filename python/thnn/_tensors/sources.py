@@ -14,6 +14,7 @@ from thnn._tensors.interop import dtype_index
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_PLAIN_NUMBERS = {int, float, bool}
 _MAX_DEPTH = 64  # NumPy's limit on axes; it also ends a list that holds itself
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
@@ -48,11 +49,31 @@ def _is_array(data: Any) -> bool:
     return True
 
 
+def _needs_no_check(items: Any, dtype: np.dtype[Any] | None) -> bool:
+    kinds = set(map(type, items)) - _PLAIN_NUMBERS
+    if not kinds:
+        return True
+    if kinds == {np.ndarray}:
+        found = {item.dtype for item in items if type(item) is np.ndarray}
+    elif all(issubclass(kind, np.generic) for kind in kinds):
+        found = set(map(np.dtype, kinds))
+    else:
+        return False
+    # NumPy converts these as tensors do, and none can be out of range.
+    return all(x.kind in "biuf" and (dtype is None or _holds(dtype, x)) for x in found)
+
+
+def _holds(target: np.dtype[Any], source: np.dtype[Any]) -> bool:
+    return target.kind == "f" or np.can_cast(source, target)
+
+
 def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> Any:
     """The same values in a form from which NumPy loses nothing, and makes no cast of its own."""
     if isinstance(data, np.integer | np.floating) and not isinstance(data, np.timedelta64):
         # Unlike Python's numbers, NumPy's may be wrapped where they do not fit.
         return data if dtype is None or dtype.kind == "f" else int(data)
+    if data is None:  # which NumPy takes for NaN
+        raise TypeError(f"{name} {'holds' if depth else 'is'} None, which is no number")
     if isinstance(data, int | float | str | bytes | Mapping):
         return data
     if depth > _MAX_DEPTH:
@@ -60,8 +81,11 @@ def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> A
     if (torch := sys.modules.get("torch")) and isinstance(data, torch.Tensor):
         data = _runtime.copy_tensor(data)  # NumPy would read one that is traced, dual or freed
     if not isinstance(data, list | tuple) and _is_array(data):
-        return _checked_array(np.asanyarray(data), dtype, name, depth)
-    if isinstance(data, list | tuple | range) and set(map(type, data)) <= {int, float, bool}:
+        array = np.asanyarray(data)
+        if depth and type(array) is np.ndarray and array.ndim == 0 and array.dtype.kind in "iuf":
+            return _checked(array[()], dtype, name, depth)
+        return _checked_array(array, dtype, name, depth)
+    if isinstance(data, list | tuple | range) and _needs_no_check(data, dtype):
         return data
     if hasattr(data, "__len__") and hasattr(data, "__getitem__"):
         return [_checked(item, dtype, name, depth + 1) for item in data]
