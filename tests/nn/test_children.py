@@ -102,6 +102,31 @@ def test_later_changes_are_seen():
     assert paths(net) == ["0", "0.extra"]
 
 
+def test_a_layer_that_joins_plain_data_is_seen():
+    holder = Holder(names=["a"], sizes={"n": 3}, pairs=([],), later=[])
+    assert paths(holder) == []
+    holder.later = later = [1]
+    for add in later.append, holder.names.append, holder.pairs[0].append:
+        count = len(paths(holder))
+        add(nn.Tanh())
+        assert len(paths(holder)) == count + 1
+    holder.sizes["n"] = nn.Tanh()
+    assert paths(holder) == ["names.1", "sizes.n", "pairs.0.0", "later.1"]
+
+
+def test_plain_data_is_not_surveyed_at_each_call(monkeypatch):
+    class Logging(Holder):
+        def update_output(self, input):
+            self.history.append((1, None))
+            self.shapes = [input.shape]
+            return input
+
+    net = Logging(history=[], shapes=[])
+    net(X)
+    monkeypatch.setattr("thnn.nn._structure.Structure.__init__", None)
+    np.testing.assert_array_equal(net(net(X)), X)
+
+
 def test_a_layer_made_during_a_call_is_a_child():
     class Lazy(nn.Module):
         _layer = None
@@ -120,6 +145,31 @@ def test_a_member_keeps_its_name_whoever_points_to_it():
     net = nn.Sequential(Holder(ahead=layer), nn.Sequential(layer), Holder(behind=[layer]))
     assert list(net.state_dict()) == ["1.0.weight", "1.0.bias"]
     np.testing.assert_array_equal(net(X), layer(X))
+
+
+class Residual(nn.Module):
+    def __init__(self, inner):
+        self.inner = inner
+
+    def update_output(self, input):
+        return input.add(self.inner.update_output(input))
+
+    def update_gradients(self, input, gradOutput, scale, propagate):
+        return gradOutput.add(self.inner.update_gradients(input, gradOutput, scale, True))
+
+
+@pytest.mark.parametrize("layer", [nn.Tanh(), nn.Dropout(0.1), nn.BatchNormalization(4)])
+def test_a_layer_that_remembers_its_forward_call_cannot_go_back_from_two_places(layer):
+    net = nn.Sequential(Residual(layer), Residual(layer))
+    with pytest.raises(RuntimeError, match="remembers only its last forward call"):
+        net.backward(X, net(X))
+
+
+def test_a_layer_that_remembers_nothing_serves_two_places():
+    layer = nn.Linear(4, 4)
+    apart = nn.Sequential(*(Residual(copy.deepcopy(layer)) for _ in range(2)))
+    shared = nn.Sequential(Residual(layer), Residual(layer))
+    np.testing.assert_array_equal(*(net.backward(X, net(X)) for net in (apart, shared)))
 
 
 def test_declared_references_are_no_children():

@@ -47,3 +47,18 @@ def test_state_follows_a_conversion():
     layer.double().zero_grad()
     optimizer.step()
     assert layer.weight.tolist() == [0.25 - 1 - 0.5]
+
+
+def test_a_module_chooses_what_is_trained():
+    class HalfFrozen(nn.Sequential):
+        def named_parameters(self):
+            return {"1.weight": super().named_parameters()["1.weight"]}
+
+    class Own(nn.SGD):
+        def __init__(self, module):
+            super().__init__(module, 1, weight_decay=1)
+            self._module = "an attribute of the subclass"
+
+    net = HalfFrozen(nn.PReLU(), nn.PReLU())
+    Own(net).step()
+    assert [layer.weight.item() for layer in net] == [0.25, 0]

@@ -259,6 +259,26 @@ def test_backward_follows_the_forward_that_got_its_input():
     np.testing.assert_allclose(net.backward(XS[0], ones), 2 * last / XS[0], 1e-5)
 
 
+def test_a_second_backward_follows_the_same_forward():
+    net, ones = nn.Sequential(nn.Square(), nn.Dropout()), np.ones((6, 4))
+    net.backward(XS[0], net(XS[0]))
+    with ThreadPoolExecutor(1) as other:
+        theirs = other.submit(net, XS[0]).result()
+        for _ in range(2):
+            np.testing.assert_allclose(net.backward(XS[0], ones), 2 * theirs / XS[0], 1e-5)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_backward_never_uses_what_another_thread_outdated_through_another_root(order):
+    layer = nn.Tanh()
+    net = nn.Sequential(layer)
+    goes_forward, goes_backward = (net, layer)[::order]
+    net(XS[1])
+    in_a_thread_that_ends(goes_forward, XS[0])
+    with pytest.raises(RuntimeError, match="forward first"):
+        goes_backward.backward(XS[0], XS[0])
+
+
 class Watched(nn.Module):
     def __init__(self):
         self.tokens = weakref.WeakSet()

@@ -53,6 +53,15 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
+def expect_same_input(earlier: Any, input: Any) -> None:
+    """For a second backward call after one forward call, in a layer that remembers that call."""
+    if earlier is not None and not same_values(earlier, input):
+        raise RuntimeError(
+            "backward ran twice, for different inputs, but the layer remembers only its last "
+            "forward call: use a layer of its own in each place, or call forward again"
+        )
+
+
 def converted(tensor: Tensor, like: Tensor) -> Tensor:
     """The tensor with the element type and on the device of `like`."""
     return tensor if is_like(tensor, like) else like.new(tensor)

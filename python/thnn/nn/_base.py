@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from thnn._runtime import DoubleTensor, FloatTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
 from thnn.nn._memory import expose, running
-from thnn.nn._structure import Node, Structure, holds_layers, may_hold_layers, structure_of
+from thnn.nn._structure import Node, Structure, changes_structure, holds_layers, structure_of
 
 
 class Component(Node):
@@ -36,9 +36,7 @@ class Component(Node):
             return
         before = vars(self).get(name)
         super().__setattr__(name, value)
-        if "_thread_workspace" in vars(self) and (
-            is_stored or may_hold_layers(value) or holds_layers(before)
-        ):
+        if "_thread_workspace" in vars(self) and (is_stored or changes_structure(before, value)):
             Structure.edition = object()
 
     def _remember_in_thread(self, name: str, value: Any) -> bool:

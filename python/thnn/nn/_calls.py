@@ -6,7 +6,7 @@ import os
 import threading
 import traceback
 from threading import get_ident
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from thnn.nn._arrays import same_values
 from thnn.nn._memory import Memory, Workspace, running
@@ -32,12 +32,20 @@ class Trail(NamedTuple):
     memories: list[Memory]
 
 
+class Turn(NamedTuple):
+    """A run of forward calls by one thread. Each is a new object."""
+
+    thread: int
+
+
 class Call:
     """A call of a root. A forward call lives on after its end, for its backward call to find.
 
     Its caller runs one of the `begin` methods in a `try`, and `end` in the `finally`. A call
     inside another of the same thread is part of that one, and does nothing of its own.
     """
+
+    turn: ClassVar[Turn] = Turn(0)  # the present one
 
     root: Any = None  # while it runs, and only if it is outermost
     writes = False  # gradients or parameters
@@ -113,6 +121,12 @@ class Call:
         self.given, self.output = given, output
         trail.memories[0].last_forward = self
         workspace.shared.latest = self, trail
+        turn = Call.turn
+        if turn.thread != self.thread:
+            turn = Call.turn = Turn(self.thread)
+        if workspace.shared.turn is not turn:
+            for module in self._modules():
+                module._thread_workspace.shared.turn = turn
 
     def begin_backward(self, root: Any, given: Any) -> Structure:
         """Also puts in place the memories of the forward call that got `given`."""
@@ -120,6 +134,8 @@ class Call:
         if self.root is not None:
             workspace = root._thread_workspace
             memory, latest = workspace.own, workspace.shared.latest
+            if workspace.shared.turn is not Call.turn or Call.turn.thread != self.thread:
+                self._forget_outdated(memory.last_forward, given)
             forward = memory.last_forward
             if latest is not None and latest[1].memories[0] is not memory:
                 forward = self._choose(forward, given, *latest)
@@ -127,12 +143,17 @@ class Call:
                 self.forward, forward.had_backward = forward, True
         return structure
 
+    def _forget_outdated(self, own: Call | None, given: Any) -> None:
+        """Modules that have since run in another thread must say that they need a forward call."""
+        workspaces = [module._thread_workspace for module in self._modules()]
+        outdated = [w for w in workspaces if w.shared.turn and w.shared.turn.thread != self.thread]
+        if outdated and not (own and same_values(own.given, given)):
+            workspaces[0].own.last_forward = None
+            for workspace in outdated:
+                vars(workspace.own).clear()
+
     def _choose(self, own: Call | None, given: Any, theirs: Call, trail: Trail) -> Call | None:
         """Between this thread's last forward call, and a later one of another thread."""
-        if own is not None and not same_values(own.given, given):
-            own = None
-            for module in self._modules():  # so that those which need a forward call say so
-                vars(module._thread_workspace.own).clear()
         if own is not None and theirs.had_backward:
             return own
         is_alive = trail.thread.is_alive()
@@ -157,6 +178,7 @@ class Call:
                 "results, so backward cannot tell which to follow: give each a copy of the network"
             )
         workspaces = [module._thread_workspace for module in (self.root, *trail.structure.modules)]
+        workspaces[0].own.last_forward = None  # a second backward call follows theirs too
         self.set_aside = [(workspace, workspace.own) for workspace in workspaces]
         for workspace, memory in zip(workspaces, trail.memories, strict=True):
             workspace.own = memory

@@ -13,7 +13,7 @@ import numpy as np
 from thnn._functional import Form
 from thnn._runtime import Tensor
 from thnn._shapes import Sizes, names_in
-from thnn.nn._arrays import Value, as_indices, single, table
+from thnn.nn._arrays import Value, as_indices, expect_same_input, single, table
 from thnn.nn._kernel_caller import KernelCaller, form_of
 from thnn.nn._memory import Memory
 from thnn.nn._module import Module, Number
@@ -103,6 +103,7 @@ class Layer(KernelCaller, Module):
             memory.__dict__[wiring.place] = input
         else:
             wiring = self._take_inputs(input, True)
+        memory.went_back_from = None
         wiring.function(*wiring.arguments(memory))
         return wiring.results(memory)
 
@@ -145,6 +146,9 @@ class Layer(KernelCaller, Module):
         elif wiring is None or wiring.rereads:
             self.require_forward()
             wiring = self._take_inputs(input, False)
+        if memory.went_back_from is not None and wiring.remembers:
+            expect_same_input(memory.went_back_from, input)
+        memory.went_back_from = input
         own["its_scale"], places = scale, wiring.incoming
         if type(places) is str:
             own[places] = gradOutput if wiring.plain_type else single(gradOutput, "gradOutput")

@@ -8,7 +8,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from thnn.nn._calls import Call, Trail
+    from thnn.nn._calls import Call, Trail, Turn
     from thnn.nn._structure import Structure
     from thnn.nn._wiring import Wiring
 
@@ -26,6 +26,8 @@ class Memory:
     """
 
     last_forward: Call | None = None
+    # The input of the last backward call, unless a forward call has come since.
+    went_back_from: Any = None
     # An empty tensor of the type that the kernels were chosen for.
     _like: Any = None
     wiring: Wiring | None = None
@@ -46,6 +48,8 @@ class Shared:
         self.structure: Structure | None = None
         # The last forward call of any thread. This alone keeps memory after its thread has ended.
         self.latest: tuple[Call, Trail] | None = None
+        # When the module last went forward, through whichever root.
+        self.turn: Turn | None = None
 
     def forget_structure(self) -> None:
         structure, self.structure = self.structure, None

@@ -52,14 +52,14 @@ class Optimizer:
     @property
     def module(self) -> Module:
         self._lonely_steps = None
-        return self._module
+        return self.__module
 
     @module.setter
     def module(self, module: Module) -> None:
         self._lonely_steps, vars(self)["module"] = None, module
 
     @property
-    def _module(self) -> Module:
+    def __module(self) -> Module:
         return vars(self)["module"]  # type: ignore[no-any-return]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ class Optimizer:
         """The first step only warns, since it may be meant for gradients that were pickled."""
         alone = {"module": object()}
         is_held = sys.getrefcount(vars(self)["module"]) > sys.getrefcount(alone["module"])
-        parts = self._module._self_and_descendants()
+        parts = self.__module._self_and_descendants()
         if is_held or any(vars(part._thread_workspace.own) for part in parts):
             self._lonely_steps = None
         elif self._lonely_steps:
@@ -89,14 +89,15 @@ class Optimizer:
                 raise ValueError(f"{type(self).__name__}: {message}")
 
     def zero_grad(self) -> None:
-        self._module.zero_grad()
+        self.__module.zero_grad()
 
     def step(self) -> None:
         if self._lonely_steps is not None:
             self._notice_private_copy()
-        module, call = self._module, Call()
+        module, call = self.__module, Call()
         try:
-            self._update_all(module._parameter_pairs(call.begin(module, True)))
+            call.begin(module, True)
+            self._update_all(module.named_parameters())
         finally:
             call.end()
 
@@ -133,7 +134,7 @@ class Optimizer:
     def state_dict(self) -> dict[str, NDArray[Any]]:
         """Copies of the settings, the count of steps, and memories named like "0.weight.mean"."""
         arrays = {name: np.array(getattr(self, name)) for name in self.saved_settings}
-        for name, (parameter, _) in self._module.named_parameters().items():
+        for name, (parameter, _) in self.__module.named_parameters().items():
             state = self.state.get(name, [])
             for index in range(max(len(state), self._memories_needed())):
                 if key := self._key(name, index):
@@ -153,7 +154,7 @@ class Optimizer:
                 loading.problems.append(str(error))
             memories = {
                 name: trial._read_memories(loading, name, parameter)
-                for name, (parameter, _) in self._module.named_parameters().items()
+                for name, (parameter, _) in self.__module.named_parameters().items()
             }
         vars(self).update(settings, state=memories)
         return self

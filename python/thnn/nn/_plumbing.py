@@ -8,7 +8,7 @@ from typing import Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, add_up, expect_shape, single, table
+from thnn.nn._arrays import Value, add_up, expect_same_input, expect_shape, single, table
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Module, Number
 
@@ -110,7 +110,7 @@ class Dropout(Declared, Module):
 
     def _draw(self, input: Tensor) -> None:
         memory, keep = self._thread_workspace.own, 1 - self.p
-        memory._factor = keep if self.v1 else 1
+        memory._factor, memory.went_back_from = keep if self.v1 else 1, None
         if self.p > 0 and (self.is_training or self.stochasticInference):
             noise = self.buffer("noise", input).resize_(input.shape).bernoulli_(keep)
             memory._factor = noise if self.v1 else noise.mul_(1 / keep)
@@ -132,7 +132,11 @@ class Dropout(Declared, Module):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        if not hasattr(self._thread_workspace.own, "_factor"):
+        memory = self._thread_workspace.own
+        if not hasattr(memory, "_factor"):
             raise RuntimeError("backward needs a call of forward first")
+        if isinstance(memory._factor, Tensor):
+            expect_same_input(memory.went_back_from, input)
+        memory.went_back_from = input
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", single(input).shape)
         return self._scaled(gradOutput, self.buffer("gradInput", gradOutput))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
@@ -9,13 +10,12 @@ from itertools import chain
 from operator import is_
 from typing import Any, ClassVar
 
-import numpy as np
-
 from thnn._runtime import Tensor
 from thnn.nn._memory import LazyWorkspace
 
 _COLLECTIONS = list, tuple, dict, deque, set, frozenset
-_DATA = str, bytes, int, float, Tensor, np.ndarray, np.generic
+# A longer collection without layers, such as a vocabulary, is not looked over at each call.
+_SHORT = 100
 
 
 class _Surveying(threading.local):
@@ -68,31 +68,23 @@ def with_members(module: Node, path: str = "") -> list[tuple[str, Any]]:
 
 
 def layers_in(
-    value: Any, name: str = "", opened: dict[int, Any] | None = None
+    value: Any, name: str, opened: dict[int, Any], longest: int = sys.maxsize
 ) -> Iterator[tuple[str, Node]]:
     """The components in a value, however it nests. `opened` collects the collections on the way."""
-    opened = {} if opened is None else opened
     if isinstance(value, Node):
         yield name, value
-    elif isinstance(value, _COLLECTIONS) and id(value) not in opened:
-        kinds = set(map(type, value.values() if isinstance(value, dict) else value))
-        if kinds and all(issubclass(kind, _DATA) for kind in kinds):
-            return  # such as a vocabulary, which is too long to look over at each call
+    elif isinstance(value, _COLLECTIONS) and id(value) not in opened and len(value) <= longest:
         opened[id(value)] = value
+        kinds = set(map(type, value.values() if isinstance(value, dict) else value))
         if any(issubclass(kind, _HOLDERS) for kind in kinds):
             is_ordered = not isinstance(value, set | frozenset)
             for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
-                yield from layers_in(item, joined(name, key if is_ordered else "{}"), opened)
+                place = joined(name, key if is_ordered else "{}")
+                yield from layers_in(item, place, opened, longest)
 
 
-def holds_layers(value: Any, opened: dict[int, Any] | None = None) -> bool:
-    return isinstance(value, _HOLDERS) and any(layers_in(value, "", opened))
-
-
-def may_hold_layers(value: Any) -> bool:
-    """Now, or once it has been filled."""
-    opened: dict[int, Any] = {}
-    return holds_layers(value, opened) or not all(type(items) is tuple for items in opened.values())
+def holds_layers(value: Any, longest: int = sys.maxsize) -> bool:
+    return isinstance(value, _HOLDERS) and any(layers_in(value, "", {}, longest))
 
 
 class Structure:
@@ -112,6 +104,8 @@ class Structure:
         self.held: dict[str, Any] = {}
         # The root is left out, because a cycle would delay the freeing of its buffers.
         self.named: list[tuple[str, Any]] = []
+        # The attributes with collections that hold no layers yet. None stands for the root.
+        self.unfilled: list[tuple[Node | None, str]] = []
         opened: dict[int, Any] = {}
         self._survey(root, opened)
         self.modules = [module for _, module in self.named]
@@ -131,7 +125,7 @@ class Structure:
         queue, seen = list(top), {id(module) for _, module in top}
         below: dict[str, list[tuple[str, Any]]] = defaultdict(list)
         for path, holder in queue:  # which grows
-            for name, child in _attribute_layers(holder, opened):
+            for name, child in self._attribute_layers(holder, root, opened):
                 if id(child) in seen or _lists_itself(holder):
                     continue
                 group = self._group(child, joined(path, name))
@@ -158,12 +152,44 @@ class Structure:
                 self.repeat = f"layers {first} and {place} are one object"
         return group
 
+    def _attribute_layers(
+        self, holder: Node, root: Node, opened: dict[int, Any]
+    ) -> Iterator[tuple[str, Node]]:
+        holder._thread_workspace  # noqa: B018  # from now on, its assignments start a new edition
+        for name, value in list(vars(holder).items()):
+            if name in type(holder).references:
+                continue
+            if holds_layers(value):
+                yield from layers_in(value, name, opened)
+            elif isinstance(value, _COLLECTIONS) and not _is_constant(value):
+                self.unfilled.append((None if holder is root else holder, name))
 
-def _attribute_layers(holder: Node, opened: dict[int, Any]) -> Iterator[tuple[str, Node]]:
-    holder._thread_workspace  # noqa: B018  # from now on, its assignments start a new edition
-    for name, value in list(vars(holder).items()):
-        if name not in type(holder).references:
-            yield from layers_in(value, name, opened)
+    def is_current(self, root: Node) -> bool:
+        if self.made_at is not Structure.edition:
+            return False
+        if self.views:
+            now, then = [*chain(*self.views)], self.contents
+            if len(now) != len(then) or not all(map(is_, now, then)):
+                return False
+        for holder, name in self.unfilled:
+            if holds_layers(vars(root if holder is None else holder).get(name), _SHORT):
+                return False
+        return True
+
+
+def _is_constant(value: Any) -> bool:
+    return (
+        all(map(_is_constant, value))
+        if isinstance(value, tuple)
+        else not isinstance(value, _HOLDERS)
+    )
+
+
+def changes_structure(before: Any, after: Any) -> bool:
+    """Whether an assignment matters. An attribute that is `unfilled` is watched anyway."""
+    if holds_layers(before) or holds_layers(after):
+        return True
+    return _is_constant(before) and not _is_constant(after)
 
 
 def _require_names(paths: Iterable[str]) -> None:
@@ -180,12 +206,8 @@ def _require_names(paths: Iterable[str]) -> None:
 def structure_of(root: Node) -> Structure:
     shared = root._thread_workspace.shared
     structure = shared.structure
-    if structure is not None and structure.made_at is Structure.edition:
-        if not structure.views:
-            return structure
-        now, then = [*chain(*structure.views)], structure.contents
-        if len(now) == len(then) and all(map(is_, now, then)):
-            return structure
+    if structure is not None and structure.is_current(root):
+        return structure
     shared.forget_structure()
     structure = shared.structure = Structure(root)
     return structure

@@ -116,6 +116,7 @@ class Wiring:
         self.place, self.plain_type = first.place, type(memory._like) if is_plain else None
         # Backward reads what forward left in the copy of an overwritten input.
         self.rereads = any(x.name in form.needed and not x.is_overwritten for x in inputs)
+        self.remembers = any(form.parameters[name].role == "out" for name in form.needed)
         results = [_place(module, memory, form.parameters[name]) for name in form.results]
         self.results = _value_at(results)
         incoming = [intern(f"_{gradient_name(name)}") for name in form.results]
