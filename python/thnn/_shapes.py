@@ -12,11 +12,9 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 Size: TypeAlias = Any  # an int, or a symbol that does an integer's arithmetic
 Shape: TypeAlias = tuple[Size, ...]
-# Marks, forms and expressions are JSON values; thnn_codegen's python/marks.py writes them.
+# Marks, forms and expressions are JSON values; emitters/python/marks.py writes them.
 Json: TypeAlias = Any
 
 
@@ -49,11 +47,14 @@ def _differ(found: Shape, wanted: Shape) -> bool:
 
 
 def as_size(value: Any, name: str) -> Size:
-    if isinstance(value, numbers.Integral | np.bool_):
-        return int(value)
-    if isinstance(value, numbers.Number) or not hasattr(value, "__floordiv__"):
-        raise TypeError(f"{name} needs an integer or a symbolic size, not {value!r}")
-    return value
+    # Arrays do an integer's arithmetic too, and must not pass for symbols.
+    is_concrete = isinstance(value, numbers.Number) or hasattr(value, "shape")
+    if not is_concrete and hasattr(value, "__floordiv__"):
+        return value
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} needs an integer or a symbolic size, not {value!r}") from None
 
 
 def _input_mark(marks: Json, name: str) -> Json:
@@ -107,19 +108,17 @@ class Sizes:
             if form := self._input_form(mark):
                 self._bind(shapes[mark["name"]], form)
                 inputs.append((mark["name"], form))
-        for _, form in inputs:
-            self._require(form)
+        for name, form in inputs:
+            self._require(name, form)
         for name, form in inputs:
             self._expect(name, form)
 
     def of_input(self, name: str) -> Shape:
         """The first shape that an input may have, given all of its `names_in`."""
         mark = _input_mark(self._marks, name)
-        try:
-            holds = self._value(mark.get("condition", 1))
-            return tuple(self._sizes(mark.get("forms" if holds else "otherwise", mark["forms"])[0]))
-        except ZeroDivisionError:
-            raise ValueError(f"the shape of {name} divides by zero") from None
+        holds = self._value(mark.get("condition", 1), name)
+        form = mark.get("forms" if holds else "otherwise", mark["forms"])[0]
+        return tuple(self._sizes(name, form))
 
     def of_result(self, name: str) -> Shape:
         """The shape that a result has after the call."""
@@ -128,7 +127,7 @@ class Sizes:
         if name not in self._outputs:
             raise ValueError(f"{name} has no [SHAPE] mark, so only a call can tell its shape")
         mark = self._outputs[name]
-        condition = self._value(mark.get("condition", 1))
+        condition = self._value(mark.get("condition", 1), name)
         if _are_known(condition):
             return self._planned(name, mark["forms"] if condition else mark.get("otherwise"))
         then, otherwise = (self._planned(name, mark.get(key)) for key in ("forms", "otherwise"))
@@ -144,7 +143,7 @@ class Sizes:
         (form,) = forms
         if form["kind"] == "unknown":
             raise ValueError(f"the shape of {name} depends on the data")
-        self._require(form)
+        self._require(name, form)
         count = math.prod(given)
         if form["kind"] == "elements" and not (_are_known(count) and count == 0):
             self._expect(name, form)
@@ -152,17 +151,18 @@ class Sizes:
         return self._build(name, form)
 
     def _input_form(self, mark: Json) -> Json:
-        condition, shape = self._value(mark.get("condition", 1)), self._shapes[mark["name"]]
+        name = mark["name"]
+        condition, shape = self._value(mark.get("condition", 1), name), self._shapes[name]
         if not _are_known(condition):
             return None
         forms = mark["forms"] if condition else mark.get("otherwise", ())
         for form in forms:
             if len(shape) in range(*form["ranks"]):
-                self._place(mark["name"], form, len(shape))
+                self._place(name, form, len(shape))
                 return form
         if forms:
             wanted = " or ".join(f"[{form['text']}]" for form in forms)
-            raise ValueError(f"{mark['name']} has shape {list(shape)}, expected {wanted}")
+            raise ValueError(f"{name} has shape {list(shape)}, expected {wanted}")
         return None
 
     def _place(self, name: str, form: Json, rank: int) -> int:
@@ -186,9 +186,9 @@ class Sizes:
             if kind != "computed" and self._groups.setdefault(name, taken) is taken:
                 self.named.setdefault(name, taken[0] if taken else 1)
 
-    def _require(self, form: Json) -> None:
+    def _require(self, name: str, form: Json) -> None:
         for text, relation, *sides in form.get("requirements", ()):
-            left, right = map(self._value, sides)
+            left, right = (self._value(side, name) for side in sides)
             if _are_known(left, right) and not _OPERATIONS[relation](left, right):
                 raise ValueError(f"{text} must hold, but is {left} {relation} {right}")
 
@@ -202,28 +202,28 @@ class Sizes:
     def _build(self, name: str, form: Json) -> Shape:
         if form["kind"] == "like":
             return self._shapes[form["like"]]
-        try:
-            sizes = list(self._sizes(form))
-        except ZeroDivisionError:
-            raise ValueError(f"the shape of {name}, [{form['text']}], divides by zero") from None
+        sizes = list(self._sizes(name, form))
         if any(_are_known(size) and not 0 <= size < 2**63 for size in sizes):
             raise ValueError(f"{name} would have the shape {sizes} ({form['text']})")
         if "at" in form:
             sizes.insert(self._place(name, form, len(sizes)), sizes.pop())
         return tuple(sizes)
 
-    def _sizes(self, form: Json) -> Iterator[Size]:
+    def _sizes(self, name: str, form: Json) -> Iterator[Size]:
         for kind, value in form.get("axes", ()):
-            yield from (
-                self._groups[value] if kind in ("others", "optional") else [self._value(value)]
-            )
+            is_group = kind in ("others", "optional")
+            yield from self._groups[value] if is_group else [self._value(value, name)]
 
-    def _value(self, expression: Json) -> Size:
+    def _value(self, expression: Json, tensor: str) -> Size:
+        """That of an expression in the mark of `tensor`."""
         match expression:
             case str(name):
                 return self.named[name]
             case ["present", name]:
                 return int(name in self._shapes)
-            case [operation, left, right]:
-                return _OPERATIONS[operation](self._value(left), self._value(right))
+            case [operation, *operands]:
+                left, right = (self._value(operand, tensor) for operand in operands)
+                if operation in ("/", "%") and _are_known(right) and right == 0:
+                    raise ValueError(f"the shape of {tensor} divides by zero")
+                return _OPERATIONS[operation](left, right)
         return expression

@@ -8,6 +8,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from thnn import _runtime, _shapes
 
 
@@ -32,7 +34,7 @@ class Parameter(NamedTuple):
 
 
 def marks(function: Any) -> Any:
-    """What thnn_codegen's python/marks.py wrote."""
+    """What thnn_codegen's emitters/python/marks.py wrote."""
     return json.loads(function._descriptor[4])
 
 
@@ -99,7 +101,11 @@ def bound_sizes(
             if not hasattr(value, "shape"):
                 raise TypeError(f"{p.name} must have a shape, not be {type(value).__name__}")
             shapes[p.name] = tuple(_shapes.as_size(size, p.name) for size in value.shape)
-        elif p.type == "bool" or p.type.startswith(("int", "uint")):
+        elif p.type == "bool":
+            if not isinstance(value, bool | np.bool_):
+                raise TypeError(f"{p.name} must be a bool, not {value!r}")
+            integers[p.name] = int(value)
+        elif p.type.startswith(("int", "uint")):
             integers[p.name] = _shapes.as_size(value, p.name)
     for p in (p for p in declared if p.supply == "zeros"):
         owner = next(q for q in declared if (q.origin or q.name,) == p.gradient_of)

@@ -8,7 +8,7 @@ import pytest
 
 import thnn
 from tests.trust.calls import FUNCTIONS, valid_calls
-from thnn import ops
+from thnn import _shapes, ops
 
 
 class Symbol:
@@ -78,6 +78,8 @@ def test_a_given_result_counts_where_its_mark_lets_it():
         ((shaped(1, 4, 4), 2, 2, 0, 1), ValueError, "dW > 0 must hold, but is 0 > 0"),
         ((shaped(1, 1, 4), 2, 2, 1, 1), ValueError, ">= kH must hold"),
         ((shaped(1, 4, 4), 2.0, 2, 1, 1), TypeError, "kW needs an integer"),
+        ((shaped(1, 4, 4), np.array([2, 2]), 2, 1, 1), TypeError, "kW needs an integer"),
+        ((shaped(1, 4, 4), 2, np.array(9), 1, 1), ValueError, ">= kH must hold"),
         ((None, 2, 2, 1, 1), TypeError, "input must have a shape"),
         ((shaped(1, 4, 4), 2, 2, 1), TypeError, "missing a required argument: 'ceil_mode'"),
     ],
@@ -90,3 +92,23 @@ def test_a_bad_call_is_refused(arguments, error, message):
 def test_inputs_must_agree():
     with pytest.raises(ValueError, match=r"weight has shape \[2, 4\], expected \[2, 3\]"):
         ops.Linear_updateOutput.result_shapes(shaped(5, 3), shaped(2, 4))
+
+
+def test_a_flag_must_be_a_bool():
+    with pytest.raises(TypeError, match="ceil_mode must be a bool, not 2"):
+        ops.SpatialMaxPooling_updateOutput.result_shapes(shaped(1, 9, 9), 2, 2, 3, 3, 0, 0, 2)
+
+
+@pytest.mark.parametrize(
+    ("of_mark", "of_form"),
+    [
+        ({"condition": ["/", 1, "k"]}, {}),
+        ({}, {"requirements": [["1 % k == 0", "==", ["%", 1, "k"], 0]]}),
+        ({}, {"axes": [["computed", ["/", 1, "k"]]]}),
+    ],
+    ids=["condition", "requirement", "axis"],
+)
+def test_a_division_by_zero_is_refused(of_mark, of_form):
+    marks = {"outputs": [{"name": "y", "forms": [{"kind": "axes", **of_form}], **of_mark}]}
+    with pytest.raises(ValueError, match="the shape of y divides by zero"):
+        _shapes.Sizes(marks, {}, {"k": 0}, ["y"]).of_result("y")
