@@ -11,7 +11,8 @@ import numpy as np
 from thnn._runtime import Tensor
 from thnn._tensors.sources import to_array
 from thnn.nn._arrays import Value, single, table
-from thnn.nn._layer import Layer, _Weighted, uniform_bound
+from thnn.nn._kernel_caller import Declared
+from thnn.nn._layer import _Weighted, uniform_bound
 from thnn.nn._module import Number
 
 # Kernels spell the volumetric parameters in two ways.
@@ -159,12 +160,12 @@ class SpatialConvolutionLocal(_Weighted):
     padH: int | None = None
 
     def __post_init__(self) -> None:
-        Layer.__post_init__(self)
+        Declared.__post_init__(self)
         if self.dW < 1 or self.dH < 1:
             raise ValueError(f"SpatialConvolutionLocal: dW and dH are {self.dW} and {self.dH}")
         self.oW = (self.iW + 2 * self.padW - self.kW) // self.dW + 1
         self.oH = (self.iH + 2 * (self.padH or 0) - self.kH) // self.dH + 1
-        self.initialize(self._marked_shape("weight"), self._marked_shape("bias"), self._fan_in())
+        super().__post_init__()
 
     def _fan_in(self) -> Sequence[int]:
         return [self.nInputPlane, self.kH, self.kW]

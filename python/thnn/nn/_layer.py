@@ -85,12 +85,19 @@ class Layer(KernelCaller, Module):
         return list(Sizes(marks, {}, sizes, ()).of_input(name))
 
     def _reset_own(self, stdv: Number | None) -> None:
-        weights = [self.stored_tensor(self.renames.get(x, x)) for x in self._parameter_names]
-        for weight in weights:
-            bound = uniform_bound(stdv, weights[0].shape[1:])
-            weight.uniform_(-bound, bound)
+        if self._parameter_names:
+            self._draw(uniform_bound(stdv, self._fan_in()))
         for name in self._state_names:
             self.stored_tensor(self.renames.get(name, name)).zero_()
+
+    def _fan_in(self) -> Sequence[int]:
+        """Sizes whose product is the number of inputs that each output depends on."""
+        return self._marked_shape(self._parameter_names[0])[1:]
+
+    def _draw(self, bound: Number) -> None:
+        for name in (self.renames.get(x, x) for x in self._parameter_names):
+            if getattr(self, name) is not None:
+                self.stored_tensor(name).uniform_(-bound, bound)
 
     @property
     def spares_output(self) -> bool:  # type: ignore[override]
@@ -181,15 +188,8 @@ class Layer(KernelCaller, Module):
 class _Weighted(Layer):
     """A layer with a weight and a bias."""
 
+    _parameter_names = "weight", "bias"
     _axis_names: ClassVar = {"planes": "nInputPlane", "filters": "nOutputPlane"}
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.initialize(self._marked_shape("weight"), self._marked_shape("bias"), self._fan_in())
-
-    def _fan_in(self) -> Sequence[int]:
-        """Sizes whose product is the number of inputs that each output depends on."""
-        return self._marked_shape("weight")[1:]
 
     def initialize(
         self, weight: Sequence[int], bias: Sequence[int] | None, fan_in: Sequence[int]
@@ -200,14 +200,6 @@ class _Weighted(Layer):
         if bias:
             self.add_parameter("bias", bias)
         self._draw(uniform_bound(None, fan_in))
-
-    def _reset_own(self, stdv: Number | None) -> None:
-        self._draw(uniform_bound(stdv, self._fan_in()))
-
-    def _draw(self, bound: Number) -> None:
-        self.stored_tensor("weight").uniform_(-bound, bound)
-        if self.bias is not None:
-            self.stored_tensor("bias").uniform_(-bound, bound)
 
     def no_bias(self) -> Self:
         if not form_of(self.kernel).parameters["bias"].optional:
