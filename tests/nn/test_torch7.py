@@ -193,3 +193,15 @@ def test_volumetric_dilated_padding_follows_that_of_time():
     layer = nn.VolumetricDilatedConvolution(1, 1, 1, 1, 1, padT=2)
     assert layer(np.ones((1, 1, 1, 1))).shape == (1, 5, 5, 5)
     assert nn.VolumetricDilatedConvolution(1, 1, 1, 1, 1, padT=2, padW=1).padH == 1
+
+
+@pytest.mark.parametrize("kind", [nn.SpatialConvolutionMap, nn.SpatialFullConvolutionMap])
+def test_no_type_rounds_a_table_of_connections(kind):
+    half = thnn.HalfTensor()
+    assert kind([[2048, 2047]], 1, 1).convert(half).connTable.tolist() == [[2048, 2047]]
+    network = nn.Sequential(nn.Linear(2, 2), kind([[0, 2049]], 1, 1))
+    with pytest.raises(ValueError, match=r"names plane 2049, but float16 rounds .* above 2048"):
+        network.convert(half)
+    assert {array.dtype.name for array in network.state_dict().values()} == {"float32"}
+    with pytest.raises(ValueError, match="names plane 16777217, but float32"):
+        kind([[2**24 + 1, 0]], 1, 1)

@@ -127,6 +127,11 @@ def expect_shape(tensor: Tensor, name: str, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} has shape {list(tensor.shape)}, expected {list(shape)}")
 
 
+def exact_limit(reals: Tensor) -> int:
+    """The tensor's type holds every whole number up to this one."""
+    return 2 << int(np.finfo(reals.dtype).nmant)
+
+
 def as_indices(value: Value, name: str) -> Tensor:
     if type(value) is LongTensor:
         return value
@@ -134,7 +139,7 @@ def as_indices(value: Value, name: str) -> Tensor:
     if tensor.dtype.kind == "f":
         reals = tensor.cpu().numpy()
         # From here on, a conversion to this type may have rounded an index to its neighbour.
-        limit = 2 ** (np.finfo(reals.dtype).nmant + 1)
+        limit = exact_limit(tensor)
         wrong = reals[(reals != np.trunc(reals)) | (abs(reals) >= limit)]
         if wrong.size:
             raise TypeError(

@@ -102,6 +102,8 @@ class Component(Node):
     def convert(self, prototype: Tensor) -> Self:
         """Gives every stored tensor the element type and the device of `prototype`."""
         modules = self._self_and_descendants()
+        for module in modules:
+            module._expect_convertible(prototype)
         places = [(m, name, m.stored_tensor(name)) for m in modules for name in m.stored]
         # All copies come first, so that a failure changes nothing. Shared tensors stay shared.
         copies = {id(tensor): converted(tensor, prototype) for _, _, tensor in places}
@@ -110,6 +112,9 @@ class Component(Node):
         for module in modules:
             module.prototype = prototype.new()
         return self.clear_state()
+
+    def _expect_convertible(self, prototype: Tensor) -> None:
+        """Raises if this component would give wrong results in that element type."""
 
     def _lasting_attributes(self) -> dict[str, Any]:
         return {

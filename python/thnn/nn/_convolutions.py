@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn._runtime import Tensor
 from thnn._tensors.sources import to_array
-from thnn.nn._arrays import Value, single, table
+from thnn.nn._arrays import Value, exact_limit, single, table
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import _Weighted, uniform_bound
 from thnn.nn._module import Number
@@ -187,10 +187,19 @@ class _Map(_Weighted):
             )
         pairs = pairs.astype(np.int64)
         self.nInputPlane, self.nOutputPlane = (pairs.max(0) + 1).tolist()
-        self.add_parameter("weight", [len(pairs), self.kH, self.kW])
+        self._expect_convertible(self.add_parameter("weight", [len(pairs), self.kH, self.kW]))
         self.add_parameter("bias", [self.nOutputPlane])
         self.add_state("connTable", pairs)
         self._reset_own(None)
+
+    def _expect_convertible(self, prototype: Tensor) -> None:
+        """The kernels take the table as reals."""
+        last = max(self.nInputPlane, self.nOutputPlane) - 1
+        if last > (limit := exact_limit(prototype)):
+            raise ValueError(
+                f"{type(self).__name__}: connTable names plane {last}, but {prototype.dtype} "
+                f"rounds whole numbers above {limit}"
+            )
 
     def _reset_own(self, stdv: Number | None) -> None:
         weight, bias = self.stored_tensor("weight"), self.stored_tensor("bias")
