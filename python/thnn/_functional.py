@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import importlib
 import math
-import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -123,8 +122,12 @@ class Form:
                 found[name] = self._source(p, owners)
             elif p.role not in ("out", "buffer"):
                 given = sources[name]
-                compute = operator.itemgetter(given) if isinstance(given, str) else given
-                found[name] = Source("computed", compute)
+                if not callable(given) and given not in self.parameters:
+                    expected = "a function, or the name of one of its parameters"
+                    raise TypeError(
+                        f"{self.forward.__name__}: sources[{name!r}] is {given!r}, not {expected}"
+                    )
+                found[name] = Source("computed" if callable(given) else "value", given)
         return Backward(kernel, parameters, {name: item for name, item in found.items() if item})
 
     def _source(self, p: Parameter, owners: list[str]) -> Source | None:

@@ -125,7 +125,15 @@ def test_sources_fill_in_what_names_do_not():
     assert x.grad.tolist() == [0, 1]
 
 
+def test_a_source_may_name_an_argument_that_is_left_out():
+    kernels = ops.Linear_updateOutput, ops.Linear_updateGradInput, ops.Linear_accGradParameters
+    assert gradcheck(differentiable(*kernels, sources={"bias": "bias"}), (random(3), random(2, 3)))
+
+
 def test_mistakes():
+    for source in "factor", 2:
+        with pytest.raises(TypeError, match=rf"sources\['scale'\] is {source!r}, not a function"):
+            differentiable(ops.Linear_updateOutput, sources={"scale": source})
     with pytest.raises(TypeError, match="takes lambda_, which Abs_updateOutput does not supply"):
         differentiable(ops.Abs_updateOutput, ops.HardShrink_updateGradInput)
     with pytest.raises(TypeError, match="`ops` namespace"):
