@@ -28,6 +28,15 @@ local function call(kernel, arguments)
   return ("self:kernels()[%q](%s)"):format(kernel.name, table.concat(arguments, ", "))
 end
 
+--- Whether some parameter of the kernel has that mark.
+local function has(kernel, key, value)
+  for _, parameter in ipairs(kernel) do
+    if parameter[key] == value then
+      return true
+    end
+  end
+end
+
 local function field_of(layer, name)
   local field = layer.fields[name] or name
   return field, ("self[%q]"):format(field)
@@ -36,9 +45,11 @@ end
 --- Also notes in `layer.given` what each parameter gets, for the backward kernels.
 local function forward_method(layer, kernel)
   local inputs, arguments = { "input", layer.is_loss and "target" or nil }, {}
+  local has_inplace = has(kernel, "meaning", "inplace")
   for place, parameter in ipairs(kernel) do
     local name, element = parameter.name, parameter.element
-    local field, text = field_of(layer, name)
+    local field, own = field_of(layer, name)
+    local text = own
     local is_result = parameter.result or (parameter.role == "out" and not parameter.saved)
     if is_result and not layer.output then
       layer.output, text = name, "self.output"
@@ -50,10 +61,14 @@ local function forward_method(layer, kernel)
         local label = kernel.name .. ": " .. name
         text = ("whole_numbers(self, %s, %q, %q)"):format(text, element, label)
       end
+      if parameter.role == "modified" and not has_inplace then -- the kernel gets a copy
+        arguments[place] = ("%s:resizeAs(%s):copy(%s)"):format(own, text, text)
+        layer.working[field], text = element, own
+      end
     else
       layer.settings[#layer.settings + 1], layer.defaults[field] = field, parameter.value
     end
-    layer.given[name], arguments[place] = text, text
+    layer.given[name], arguments[place] = text, arguments[place] or text
   end
   return compile(layer, { call(kernel, arguments) })
 end
@@ -117,9 +132,7 @@ return function(marks, name, fields)
       forward = kernel
     elseif name and kernel.backward_of == name then
       backward[#backward + 1] = kernel
-      for _, parameter in ipairs(kernel) do
-        reads_gradient = reads_gradient or parameter.incoming
-      end
+      reads_gradient = reads_gradient or has(kernel, "incoming", true)
     end
   end
   if not forward then
@@ -128,7 +141,9 @@ return function(marks, name, fields)
   local layer = { kernel = name, fields = fields, is_loss = #backward > 0 and not reads_gradient }
   layer.given, layer.working, layer.trained, layer.settings, layer.defaults = {}, {}, {}, {}, {}
   layer.updateOutput = forward_method(layer, forward)
-  layer.updateGradInput = backward_method(layer, backward, false)
+  layer.updateGradInput = #backward > 0 and backward_method(layer, backward, false) or function()
+    error(name .. " has no backward kernel", 0)
+  end
   layer.accGradParameters = backward_method(layer, backward, true)
   return layer
 end

@@ -73,6 +73,19 @@ function tests.the_gradient_of_a_second_input_is_a_field()
   check_gradients(sampler, random(1, 2, 3, 3), 0, { grid = "gradGrid" })
 end
 
+function tests.an_input_that_the_kernel_overwrites_is_copied()
+  local gates, input = module_of("LSTMFused", random(2, 8), nil, nil, random(2, 2)), random(2, 8)
+  local before = input:totable()
+  gates.gradOutputCell = THNN.DoubleTensor(2, 2)
+  check_gradients(gates, input, 0)
+  check.equal(input:totable(), before)
+end
+
+function tests.backward_needs_a_backward_kernel()
+  local renorm, one = nn.layer("Test", "LookupTable_renorm")(), random(1)
+  check.fails("LookupTable_renorm has no backward kernel", renorm.backward, renorm, one, one)
+end
+
 function tests.the_scale_multiplies_what_is_added()
   local linear, input, one = nn.Linear(2, 1), THNN.DoubleTensor({ 1, 2 }), THNN.DoubleTensor({ 1 })
   linear:backward(input, one)
