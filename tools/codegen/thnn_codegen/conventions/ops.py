@@ -20,6 +20,10 @@ class Supply(StrEnum):
     OWN_RESULT = "OwnResult"  # the caller's tensor, which is returned
     SCRATCH = "Scratch"  # a new tensor that is not returned, if left out
 
+    @property
+    def positional(self) -> bool:
+        return self in (Supply.REQUIRED, Supply.DEFAULT)
+
 
 _RESULTS = (Supply.NEW_RESULT, Supply.ZERO_RESULT, Supply.OWN_RESULT)
 _BY_ROLE = {Role.STATE: Supply.HIDDEN, Role.OUT: Supply.NEW_RESULT, Role.BUFFER: Supply.SCRATCH}
@@ -30,10 +34,6 @@ class Parameter:
     argument: Argument
     supply: Supply
     partner: int = -1  # the place of the tensor whose gradient a ZERO_RESULT is
-
-    @property
-    def positional(self) -> bool:
-        return self.supply in (Supply.REQUIRED, Supply.DEFAULT)
 
     @property
     def returned(self) -> bool:

@@ -16,7 +16,6 @@ from thnn_codegen.model import (
     EXPRESSION,
     REFERENCE,
     Declaration,
-    Return,
     Syntax,
     Variant,
     type_table,
@@ -56,10 +55,6 @@ class Overload:
     # A 0-dim or a sparse tensor at that index of `values` sends the call to the other overload.
     scalar_twin: tuple[int, Overload] | None = None
     sparse_twin: tuple[int, Overload] | None = None
-
-    @property
-    def returns(self) -> Return:
-        return self.option.returns
 
     @property
     def parameters(self) -> tuple[Value, ...]:

@@ -69,10 +69,6 @@ def lua_string(text: str) -> str:
     return _escaped(text, r'[^ -~]|["\\]', "\\{:03d}")
 
 
-def python_string(text: str) -> str:
-    return ascii(text)
-
-
 def _printable(line: str) -> str:
     if not line.isprintable():
         line = "".join(c if c.isprintable() else " " for c in line)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -26,15 +26,11 @@ def environment() -> jinja2.Environment:
         abi_type=type_table.abi_type,
         c_comment=escaping.c_comment,
         c_string=escaping.c_string,
-        cpp_name=partial(escaping.identifier, language="cpp"),
         lua_comment=escaping.lua_comment,
-        lua_name=partial(escaping.identifier, language="lua"),
         lua_string=escaping.lua_string,
         markdown=escaping.markdown,
         markdown_cell=escaping.markdown_cell,
         python_docstring=escaping.python_docstring,
-        python_name=partial(escaping.identifier, language="python"),
-        python_string=escaping.python_string,
     )
     return env
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 
-from thnn_codegen.emitters.python import descriptors, stubs
-from thnn_codegen.emitters.python.columns import column_source
+from thnn_codegen.emitters.python import columns, descriptors, stubs
 from thnn_codegen.emitters.python.library import bind_library
-from thnn_codegen.emitters.python.pool import Pool
 from thnn_codegen.emitters.python.signatures import Presentation
 from thnn_codegen.emitters.templating import render
 from thnn_codegen.errors import CodegenError, quote
@@ -30,9 +29,9 @@ def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
         kernels=descriptors.bind_all(declarations_of(documents), settings),
         library=library,
         functions=[(f, Presentation(f)) for f in library.functions] if library else [],
-        sources=[column_source(library, column) for column in library.columns] if library else [],
+        parts=columns.parts,
         every_column=list(COLUMNS.values()),
-        pool=Pool,
+        pool=_pool,
     )
 
 
@@ -49,6 +48,13 @@ def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
         methods=[stub for is_method, stub in written if is_method],
         ops=[stubs.op_stub(kernel) for kernel in descriptors.first_columns(bound)],
     )
+
+
+def _pool(prefix: str, items: Iterable[Hashable] = ()) -> dict[Hashable, str]:
+    """C++ names for distinct things, so that each is defined once. Looking one up adds it."""
+    names: dict[Hashable, str] = defaultdict(lambda: f"{prefix}{len(names)}")
+    names.update((item, names[item]) for item in items)
+    return names
 
 
 def _check_settings(settings: Settings) -> None:

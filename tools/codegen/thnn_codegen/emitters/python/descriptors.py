@@ -11,12 +11,7 @@ from thnn_codegen.conventions.kernels import Instance, instance_of
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python import conversions, marks
 from thnn_codegen.emitters.python.conversions import Conversion
-from thnn_codegen.model import (
-    Argument,
-    Declaration,
-    Role,
-    type_table,
-)
+from thnn_codegen.model import Argument, Declaration, Role, type_table
 from thnn_codegen.model.wording import uses
 from thnn_codegen.settings import Settings
 
@@ -41,26 +36,12 @@ class Parameter:
     conversion: Conversion
     role: str
     optional: bool
-    saved: bool
     generic: bool
-    gets_mask: bool
+    flags: str
     condition: int
-    supply: str
+    supply: ops.Supply
     partner: int
     returned: bool
-    positional: bool  # in the `ops` form
-
-    @property
-    def flags(self) -> str:
-        cuda = self.conversion.column is not None and self.conversion.column.cuda
-        flags = {
-            "kOptional": self.optional,
-            "kSaved": self.saved,
-            "kGeneric": self.generic,
-            "kCuda": cuda,
-            "kBoolean": self.gets_mask,
-        }
-        return " | ".join(name for name, is_set in flags.items() if is_set) or "0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,21 +135,25 @@ def _parameter(instance: Instance, form: ops.Parameter, name: str, nullable: boo
         )
     siblings = [other.name for other in instance.arguments]
     is_tensor = conversion.column is not None
+    is_pointer = is_tensor or conversion is conversions.POINTER
+    flags = {
+        "kOptional": nullable and argument.nullable and is_pointer,
+        "kSaved": argument.saved,
+        "kGeneric": is_tensor and _follows_column(argument, instance.column),
+        "kCuda": conversion.column is not None and conversion.column.cuda,
+        "kBoolean": argument.role is Role.OUT and type_table.is_mask(argument.generic_type),
+    }
     return Parameter(
         name=name,
         conversion=conversion,
         role=_ROLES[argument.role if is_tensor or is_state else Role.READ],
-        optional=nullable
-        and argument.nullable
-        and (is_tensor or conversion is conversions.POINTER),
-        saved=argument.saved,
-        gets_mask=argument.role is Role.OUT and type_table.is_mask(argument.generic_type),
-        generic=is_tensor and _follows_column(argument, instance.column),
+        optional=flags["kOptional"],
+        generic=flags["kGeneric"],
+        flags=" | ".join(flag for flag, is_set in flags.items() if is_set) or "0",
         condition=siblings.index(argument.modified_if) if argument.modified_if else -1,
-        supply=f"k{form.supply}",
+        supply=form.supply,
         partner=form.partner,
         returned=form.returned,
-        positional=form.positional,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from thnn_codegen.conventions.ops import Supply
 from thnn_codegen.emitters.python.descriptors import BoundKernel, Parameter
 
 
@@ -27,16 +28,17 @@ def column_stub(kernel: BoundKernel) -> FunctionStub:
 
 
 def op_stub(kernel: BoundKernel) -> FunctionStub:
-    positional = [p for p in kernel.parameters if p.positional]
-    keywords = [p for p in kernel.parameters if not p.positional and p.supply != "kHidden"]
+    shown = [p for p in kernel.parameters if p.supply is not Supply.HIDDEN]
+    positional = [p for p in shown if p.supply.positional]
+    keywords = [p for p in shown if not p.supply.positional]
     leader = next((p for p in positional if p.generic and not p.optional), None)
 
     def spell(parameter: Parameter, with_default: bool) -> str:
         is_typed = leader and (parameter is leader or parameter.returned)
         annotation = "_Array" if is_typed else parameter.conversion.annotation
-        if parameter.supply in ("kNewResult", "kZeroResult", "kScratch"):
+        if parameter.supply in (Supply.NEW_RESULT, Supply.ZERO_RESULT, Supply.SCRATCH):
             return f"{parameter.name}: {annotation} | None = None"
-        if parameter.supply != "kDefault" or not with_default:
+        if parameter.supply is not Supply.DEFAULT or not with_default:
             return _annotated(parameter, annotation)
         default = "False" if parameter.conversion.tag == "kBool" else "None"
         return f"{_annotated(parameter, annotation)} = {default}"
@@ -47,8 +49,8 @@ def op_stub(kernel: BoundKernel) -> FunctionStub:
 
     # Python allows no default ahead of a required parameter, so each such default gets an overload
     # in which the rest are keywords.
-    required = max((i for i, p in enumerate(positional) if p.supply == "kRequired"), default=-1)
-    splits = [i for i, p in enumerate(positional[: required + 1]) if p.supply == "kDefault"]
+    required = max((i for i, p in enumerate(positional) if p.supply is Supply.REQUIRED), default=-1)
+    splits = [i for i, p in enumerate(positional[: required + 1]) if p.supply is Supply.DEFAULT]
     signatures = []
     for split in [len(positional), *splits]:
         head = [spell(p, i > required) for i, p in enumerate(positional[:split])]
