@@ -165,6 +165,9 @@ def test_a_number_may_be_an_axis_of_the_forward_kernel():
         ("THTensor *dz, // [GRADIENT of z]", "pool has no such tensor"),
         ("THTensor *d2, // [GRADIENT of x]", "that is an input"),
         ("THTensor *dy, // [OUT] [GRADIENT of y]", "that is a result"),
+        ("THTensor *dy, // [GRADIENT of y, chosen]", "needs a parameter of its own"),
+        ("THTensor *dy, // [GRADIENT of y] [EQUALS x]", "cannot also be marked [EQUALS]"),
+        ("THTensor *d2, // [BUFFER] [GRADIENT of x]", "cannot also be marked [BUFFER]"),
     ],
 )
 def test_a_parameter_that_nothing_supplies_is_refused(parameter, cause):
@@ -173,6 +176,8 @@ def test_a_parameter_that_nothing_supplies_is_refused(parameter, cause):
 
 
 def test_a_bad_link_is_refused():
+    with refused("x.h:14:", "d2 is the gradient of x: d1 already gets that gradient"):
+        backward(*(f"THTensor *{name}, // [OUT] [GRADIENT of x]" for name in ("d1", "d2")))
     with refused("it writes no gradient"):
         backward("THTensor *x,")
     with refused("declares no pol; did you mean pool?"):

@@ -41,6 +41,7 @@ def _forward_of(backward: Prototype, by_name: Mapping[str, Prototype]) -> Protot
 class _Link:
     def __init__(self, backward: Prototype, forward: Prototype):
         self._backward, self._forward = backward, forward
+        self._writers: dict[str, str] = {}  # the parameter that gets each input's gradient
         self._given = {a.name: a for a in forward.arguments if a.role is not Role.BUFFER}
         with naming(forward.name):
             self._plan = shapes.plan(forward.arguments, forward.formulas)
@@ -101,7 +102,16 @@ class _Link:
             fault = "that is an input, so its gradient needs [OUT] or [ACCUMULATE]"
         elif not argument.is_incoming and owner.role is Role.OUT:
             fault = "that is a result, so its gradient is only read"
+        elif argument.origin or argument.role is Role.BUFFER:
+            fault = f"it cannot also be marked [{'EQUALS' if argument.origin else 'BUFFER'}]"
+        elif argument.is_incoming and len(argument.gradient_of) > 1:
+            fault = "each result's gradient needs a parameter of its own"
+        elif argument.is_incoming:
+            return
+        elif name in self._writers:
+            fault = f"{self._writers[name]} already gets that gradient"
         else:
+            self._writers[name] = argument.name
             return
         raise CodegenError(f"{argument.name} is the gradient of {name}: {fault}", argument.position)
 
