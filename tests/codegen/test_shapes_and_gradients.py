@@ -176,8 +176,13 @@ def test_a_parameter_that_nothing_supplies_is_refused(parameter, cause):
 
 
 def test_a_bad_link_is_refused():
-    with refused("x.h:14:", "d2 is the gradient of x: d1 already gets that gradient"):
+    with refused("x.h:14:", "d2 is the gradient of x: d1 of f already gets that gradient"):
         backward(*(f"THTensor *{name}, // [OUT] [GRADIENT of x]" for name in ("d1", "d2")))
+    other = "TH_API void A_(g)(THTensor *x,\nTHTensor *d1); // [OUT] [GRADIENT of x]"
+    with refused("d2 is the gradient of x: d1 of g already gets that gradient"):
+        lines = "THTensor *x,", "THTensor *d2, // [OUT] [GRADIENT of x]"
+        link = "// [BACKWARD of pool]"
+        parse(kernel(*lines, above=f"{POOL}\n{link}\n{other}\n{link}\n"))
     with refused("it writes no gradient"):
         backward("THTensor *x,")
     with refused("declares no pol; did you mean pool?"):

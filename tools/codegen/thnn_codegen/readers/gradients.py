@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -16,10 +17,12 @@ def link(prototypes: Sequence[Prototype]) -> list[Prototype]:
     """Gives each backward parameter its origin, and the origin's shape, meaning and comment."""
     by_name = {prototype.name: prototype for prototype in reversed(prototypes)}
     linked = []
+    writers: dict[str, dict[str, str]] = defaultdict(dict)
     for prototype in prototypes:
         with naming(prototype.name):
             if prototype.backward_of:
-                prototype = _Link(prototype, _forward_of(prototype, by_name)).backward()
+                forward = _forward_of(prototype, by_name)
+                prototype = _Link(prototype, forward, writers[forward.name]).backward()
             elif stray := next((a for a in prototype.arguments if a.gradient_of or a.origin), None):
                 message = f"the marks of {stray.name} need a [BACKWARD of ...] above the prototype"
                 raise CodegenError(message, stray.position)
@@ -39,9 +42,9 @@ def _forward_of(backward: Prototype, by_name: Mapping[str, Prototype]) -> Protot
 
 
 class _Link:
-    def __init__(self, backward: Prototype, forward: Prototype):
+    def __init__(self, backward: Prototype, forward: Prototype, writers: dict[str, str]):
         self._backward, self._forward = backward, forward
-        self._writers: dict[str, str] = {}  # the parameter that gets each input's gradient
+        self._writers = writers  # of each input's gradient, among the forward's backward kernels
         self._given = {a.name: a for a in forward.arguments if a.role is not Role.BUFFER}
         with naming(forward.name):
             self._plan = shapes.plan(forward.arguments, forward.formulas)
@@ -95,7 +98,7 @@ class _Link:
         raise CodegenError(message, argument.position)
 
     def _check_gradient(self, argument: Argument, name: str) -> None:
-        owner = self._given.get(name)
+        owner, writer = self._given.get(name), f"{argument.name} of {self._backward.name}"
         if not owner or not type_table.is_tensor(owner.type):
             fault = f"{self._forward.name} has no such tensor"
         elif argument.is_incoming and not owner.role.writes:
@@ -108,10 +111,11 @@ class _Link:
             fault = "each result's gradient needs a parameter of its own"
         elif argument.is_incoming:
             return
-        elif name in self._writers:
+        elif (
+            self._writers.setdefault(name, writer) != writer or argument.gradient_of.count(name) > 1
+        ):
             fault = f"{self._writers[name]} already gets that gradient"
         else:
-            self._writers[name] = argument.name
             return
         raise CodegenError(f"{argument.name} is the gradient of {name}: {fault}", argument.position)
 
