@@ -46,7 +46,7 @@ def generate(
         if len(outputs) == 1 and not entry_points and len(inputs) == 1:
             return files
     documents = [
-        _select_columns(parse_cwrap(text, path, diagnostics), settings)
+        _select_columns(parse_cwrap(text, path, diagnostics, settings.defines), settings)
         for path, text in zip(inputs, texts, strict=True)
     ]
     _check_unique(documents)

@@ -87,6 +87,8 @@ class AtenOption(Option):
     override_method_flags: str | None = None
     long_args: bool = False  # trailing integers form the storage that a constant names
 
+    from_prototype: bool = False  # its call is that of a header's prototype
+
     # Arrow syntax. The results that a `new ...` return kind adds lead `arguments`.
     optional_self: bool = False
 

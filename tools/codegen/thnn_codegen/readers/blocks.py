@@ -13,7 +13,7 @@ from thnn_codegen.model import Passthrough
 from thnn_codegen.readers import source
 from thnn_codegen.readers.guards import Guards
 
-_INCLUDE = re.compile(r"\s*!!inc(?:\s(.*))?")
+_INCLUDE = re.compile(r"\s*!!(inc|prototypes)(?:\s(.*))?")
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\])*+"?|/\*(?:.*?\*/|(?P<open>.*))')
 
 
@@ -21,6 +21,18 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\])*+"?|/\*(?:.*?\*/|(?P<open
 class Block:
     position: Position  # of the `[[`
     lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """A file that `!!prototypes` names."""
+
+    position: Position  # of that line
+    path: str
+    text: str
+
+
+Item = Block | Header | Passthrough
 
 
 class Splitter:
@@ -32,13 +44,11 @@ class Splitter:
         self._top = path
         self._size = self._lines = self._blocks = self._includes = 0
 
-    def split(self, text: str) -> Iterator[Block | Passthrough]:
+    def split(self, text: str) -> Iterator[Item]:
         yield from self._split(text, self._top, (os.path.realpath(self._top),))
         self.guards.finish()
 
-    def _split(
-        self, text: str, path: str, open_files: tuple[str, ...]
-    ) -> Iterator[Block | Passthrough]:
+    def _split(self, text: str, path: str, open_files: tuple[str, ...]) -> Iterator[Item]:
         lines = source.clean(text, path).removesuffix("\n").split("\n") if text else []
         self._size += len(text)
         self._lines += len(lines)
@@ -54,7 +64,7 @@ class Splitter:
             position = Position(path, index + 1, _indent(lines[index]) + 1)
             yield from self._passthrough(lines[start:index], Position(path, start + 1))
             if include:
-                yield from self._include((include[1] or "").strip(), position, open_files)
+                yield from self._include(include, position, open_files)
             elif marker == "]]":
                 raise CodegenError("this ']]' closes no block", position)
             elif lines[index + 1 : index + 2] == [lines[index]]:
@@ -69,10 +79,11 @@ class Splitter:
         yield from self._passthrough(lines[start:], Position(path, start + 1))
 
     def _include(
-        self, name: str, position: Position, open_files: tuple[str, ...]
-    ) -> Iterator[Block | Passthrough]:
+        self, line: re.Match[str], position: Position, open_files: tuple[str, ...]
+    ) -> Iterator[Item]:
+        directive, name = line[1], (line[2] or "").strip()
         if not name:
-            raise CodegenError("!!inc needs the path of a file", position)
+            raise CodegenError(f"!!{directive} needs the path of a file", position)
         self._includes += 1
         limits.INCLUDES.check(self._includes, position)
         limits.INCLUDE_DEPTH.check(len(open_files), position)
@@ -81,7 +92,13 @@ class Splitter:
             raise CodegenError(f"cannot include {quote(name)}: there is no file {path}", position)
         if (real := os.path.realpath(path)) in open_files:
             raise CodegenError(f"{quote(name)} includes itself", position)
-        yield from self._split(source.load(path, position), path, (*open_files, real))
+        text = source.load(path, position)
+        if directive == "inc":
+            yield from self._split(text, path, (*open_files, real))
+        else:
+            self._size += len(text)
+            limits.FILE_BYTES.check(self._size, position)
+            yield Header(position, path, text)
 
     def _passthrough(self, lines: list[str], position: Position) -> Iterator[Passthrough]:
         if not lines:

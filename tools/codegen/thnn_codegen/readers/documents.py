@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 
 from thnn_codegen import limits
 from thnn_codegen.aten.keys import AtenDeclaration, AtenOption
-from thnn_codegen.errors import Diagnostics
+from thnn_codegen.errors import CodegenError, Diagnostics
 from thnn_codegen.model import Document, Passthrough
 from thnn_codegen.readers import source, yaml_nodes
 from thnn_codegen.readers.arrow_block import is_arrow, read_arrow_block
-from thnn_codegen.readers.blocks import Splitter
+from thnn_codegen.readers.blocks import Header, Splitter
 from thnn_codegen.readers.guards import Guards
 from thnn_codegen.readers.header import parse_header
 from thnn_codegen.readers.header_blocks import emit_cwrap
+from thnn_codegen.readers.prototypes import Prototypes
 from thnn_codegen.readers.yaml_block import read_yaml_block
 from thnn_codegen.settings import Settings
 
@@ -36,9 +38,10 @@ def read_text(
 ) -> Document:
     """Reads .cwrap text, or a header by way of its .cwrap text. `path` tells which it is."""
     diagnostics = diagnostics or Diagnostics()
+    settings = settings or Settings()
     if is_header(path):
-        text = header_to_cwrap(text, path, settings or Settings(), diagnostics)
-    return parse_cwrap(text, path, diagnostics)
+        text = header_to_cwrap(text, path, settings, diagnostics)
+    return parse_cwrap(text, path, diagnostics, settings.defines)
 
 
 def header_to_cwrap(text: str, path: str, settings: Settings, diagnostics: Diagnostics) -> str:
@@ -47,16 +50,25 @@ def header_to_cwrap(text: str, path: str, settings: Settings, diagnostics: Diagn
 
 
 def parse_cwrap(
-    text: str, path: str = "<cwrap>", diagnostics: Diagnostics | None = None
+    text: str,
+    path: str = "<cwrap>",
+    diagnostics: Diagnostics | None = None,
+    defines: Mapping[str, str] | None = None,
 ) -> Document:
     """Reads blocks of either syntax, and the text between them."""
     diagnostics = diagnostics or Diagnostics()
     splitter = Splitter(path, diagnostics)
     items: list[AtenDeclaration | Passthrough] = []
+    prototypes = Prototypes()
     nodes = arguments = 0
     for item in splitter.split(text):
         if isinstance(item, Passthrough):
             items.append(item)
+            continue
+        if isinstance(item, Header):
+            if not (found := parse_header(item.text, item.path, diagnostics, defines)):
+                raise CodegenError(f"{item.path} has no prototypes", item.position)
+            prototypes.add(found)
             continue
         if is_arrow(item):
             declarations = [read_arrow_block(item, diagnostics)]
@@ -64,7 +76,7 @@ def parse_cwrap(
             root = yaml_nodes.compose(item, diagnostics)
             nodes += root.size
             limits.YAML_NODES.check(nodes, item.position)
-            declarations = read_yaml_block(root, item.position, diagnostics)
+            declarations = read_yaml_block(root, item.position, diagnostics, prototypes)
         for declaration in declarations:
             arguments += sum(1 + len(option.arguments) for option in declaration.options)
             limits.FILE_ARGUMENTS.check(arguments, item.position)
@@ -81,4 +93,7 @@ def _guarded(option: AtenOption, guards: Guards) -> AtenOption:
     if not conditions:
         return option
     undecided = conditions if verdict.possible != verdict.certain else ()
-    return replace(option, guarded_columns=verdict.possible, undecided=undecided)
+    columns = verdict.possible
+    if option.guarded_columns is not None:
+        columns &= option.guarded_columns
+    return replace(option, guarded_columns=columns, undecided=undecided)

@@ -20,7 +20,9 @@ def _on_self(option: AtenOption, block: AtenDeclaration) -> AtenOption:
         fault = "needs one output, and a self of the same type"
     elif option.api_name.endswith("_"):
         fault = "needs a name that does not end in '_'"
-    elif any(a != AtenArgument(a.type, a.name, a.position, output=a.output) for a in pair):
+    elif any(
+        a != AtenArgument(a.type, a.name, a.position, role=a.role, output=a.output) for a in pair
+    ):
         fault = "cannot apply other keys of the output or of self"
     elif any(a.broadcast and "self" in a.broadcast.partners for a in option.arguments):
         fault = "cannot broadcast self"

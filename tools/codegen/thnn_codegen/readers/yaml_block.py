@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, quo
 from thnn_codegen.model import (
     CONSTANT,
     REFERENCE,
+    Argument,
     Callee,
     Kernel,
     Return,
@@ -21,9 +22,10 @@ from thnn_codegen.model import (
     Variant,
     type_table,
 )
-from thnn_codegen.readers import yaml_keys
+from thnn_codegen.readers import prototypes, yaml_keys
 from thnn_codegen.readers.in_place import in_place_form
 from thnn_codegen.readers.invariants import check_kernel_arguments, check_repeated_names
+from thnn_codegen.readers.prototypes import Prototypes
 from thnn_codegen.readers.yaml_nodes import Node
 
 Keys = dict[str, Any]
@@ -33,20 +35,22 @@ _TYPE = re.compile(yaml_keys.C_TYPE, re.ASCII)
 
 
 def read_yaml_block(
-    root: Node, position: Position, diagnostics: Diagnostics
+    root: Node, position: Position, diagnostics: Diagnostics, declared: Prototypes
 ) -> list[AtenDeclaration]:
     """The block, and after it its in-place form if it asks for one."""
     if "name" not in root.mapping():
         raise CodegenError("this block has no 'name' key", position)
     name = yaml_keys.function_name(root.mapping()["name"][1])
     with naming(name):
-        return _BlockReader(name, diagnostics).declarations(root, position)
+        return _BlockReader(name, diagnostics, declared).declarations(root, position)
 
 
 class _BlockReader:
-    def __init__(self, name: str, diagnostics: Diagnostics):
+    def __init__(self, name: str, diagnostics: Diagnostics, declared: Prototypes):
         self._name = name
         self._diagnostics = diagnostics
+        self._declared = declared
+        self._unused_parameters: dict[Position, str] = {}
         self._option_keys = yaml_keys.option_keys(diagnostics, name)
 
     def declarations(self, root: Node, position: Position) -> list[AtenDeclaration]:
@@ -57,14 +61,17 @@ class _BlockReader:
             if not nodes:
                 raise CodegenError("'options' is empty", own["options"].position)
             limits.OPTIONS.check(len(nodes), position)
-            options = tuple(
-                self._option(shared | self._keys(node, self._option_keys), node.position)
-                for node in nodes
-            )
+            written = [(shared | self._keys(n, self._option_keys), n.position) for n in nodes]
         else:
-            options = (self._option({"arguments": (), **shared}, position),)
+            written = [(shared if self._declared else {"arguments": (), **shared}, position)]
+        options: list[AtenOption] = []
+        for option in (option for keys, at in written for option in self._options(keys, at)):
+            options.append(option)
+            limits.OPTIONS.check(len(options), position)
+        for at, name in self._unused_parameters.items():
+            raise CodegenError(f"no prototype here has a parameter {quote(name)}", at)
         declaration = AtenDeclaration(
-            self._name, position, Syntax.YAML, options, shared.get("doc", "")
+            self._name, position, Syntax.YAML, tuple(options), shared.get("doc", "")
         )
         if own.keys() - {"options", "with_in_place"}:
             declaration = _as_kernel(declaration, own)
@@ -91,6 +98,8 @@ class _BlockReader:
             keys.setdefault("variants", (Variant.FUNCTION,))
         elif both is not None:
             keys.setdefault("variants", tuple(Variant) if both else (Variant.METHOD,))
+        for name, (key, _) in keys.get("parameters", {}).items():
+            self._unused_parameters[key.position] = name
         if "arguments" in keys:
             nodes = keys["arguments"].items()
             limits.ARGUMENTS.check(len(nodes), keys["arguments"].position)
@@ -98,13 +107,46 @@ class _BlockReader:
             self._check_references(keys["arguments"])
         return keys
 
-    def _option(self, keys: Keys, position: Position) -> AtenOption:
-        if "arguments" not in keys:
+    def _options(self, keys: Keys, position: Position) -> Iterator[AtenOption]:
+        """One for each `cname`, or for each of its prototypes."""
+        spelled = "arguments" in keys
+        if not spelled and not self._declared:
             raise CodegenError("this option has no 'arguments'; write [] for none", position)
-        returns = _return(keys.pop("return"), keys["arguments"]) if "return" in keys else Return()
-        bare_name = re.findall(r"\w+", self._name.partition("<")[0])[-1]
-        keys = {"cname": self._name, "api_name": bare_name, **keys}
-        return AtenOption(position=position, returns=returns, **keys)
+        keys = {"api_name": re.findall(r"\w+", self._name.partition("<")[0])[-1], **keys}
+        cnames = keys.pop("cname", {self._name if spelled else keys["api_name"]: position})
+        returns, parameters = keys.pop("return", None), keys.pop("parameters", {})
+        for cname, at in cnames.items():
+            for call in [{}] if spelled else self._calls(cname, at, parameters):
+                option = AtenOption(position=position, cname=cname, **call | keys)
+                if returns is not None:
+                    option = replace(option, returns=_return(returns, option.arguments))
+                yield option
+
+    def _calls(self, cname: str, position: Position, parameters: Keys) -> Iterator[Keys]:
+        for prototype in self._declared.find(cname, position):
+            arguments = tuple(self._parameter(p, parameters) for p in prototype.arguments)
+            self._check_references(arguments)
+            yield {
+                "arguments": arguments,
+                "returns": prototypes.return_of(prototype, arguments),
+                "callee": prototypes.callee_of(prototype),
+                "guarded_columns": prototypes.columns_of(prototype),
+                "cpu_half": True,  # the guards decide
+                "from_prototype": True,
+            }
+
+    def _parameter(self, parameter: Argument, parameters: Keys) -> AtenArgument:
+        argument = prototypes.argument_for(parameter)
+        if parameter.name not in parameters:
+            return argument
+        key, node = parameters[parameter.name]
+        self._unused_parameters.pop(key.position, None)
+        keys = yaml_keys.read_keys(node, yaml_keys.PARAMETER_KEYS, self._diagnostics, self._name)
+        if "constant" not in keys:
+            return _with_keys(replace(argument, position=key.position), keys)
+        if len(keys) > 1:
+            raise CodegenError("a constant takes no other key", node.position)
+        return AtenArgument(CONSTANT, keys["constant"], key.position)
 
     def _argument(self, node: Node) -> AtenArgument:
         if isinstance(node.value, str):
@@ -119,14 +161,7 @@ class _BlockReader:
             case _:
                 message = "an argument needs either 'arg', or 'type' and 'name'"
                 raise CodegenError(message, node.position)
-        if keys.pop("allocate", False):
-            keys["positional_output"] = not keys.get("output")
-            keys["output"] = True
-        if keys.pop("optional", False):
-            keys["nullable"] = True
-        if ("if_true" in keys) != ("if_false" in keys):
-            raise CodegenError(f"{name} needs both 'if_true' and 'if_false'", node.position)
-        return AtenArgument(c_type, name, node.position, **keys)
+        return _with_keys(AtenArgument(c_type, name, node.position), keys)
 
     def _check_references(self, arguments: Sequence[AtenArgument]) -> None:
         check_repeated_names(arguments)
@@ -141,6 +176,18 @@ class _BlockReader:
                 if name not in names:
                     message = f"'{key}' names {name}, which is not an argument of this option"
                     self._diagnostics.suspect(message, argument.position, self._name)
+
+
+def _with_keys(argument: AtenArgument, keys: Keys) -> AtenArgument:
+    if keys.pop("allocate", False):
+        keys["positional_output"] = not keys.get("output")
+        keys["output"] = True
+    if keys.pop("optional", False):
+        keys["nullable"] = True
+    if ("if_true" in keys) != ("if_false" in keys):
+        message = f"{argument.name} needs both 'if_true' and 'if_false'"
+        raise CodegenError(message, argument.position)
+    return replace(argument, **keys)
 
 
 def _named_arguments(argument: AtenArgument) -> list[tuple[str, str]]:
@@ -211,7 +258,9 @@ def _return(node: Node, arguments: Sequence[AtenArgument]) -> Return:
 def _as_kernel(declaration: AtenDeclaration, keys: Keys) -> AtenDeclaration:
     if "kernel" not in keys or "column" not in keys or "options" in keys:
         raise declaration.error("a kernel's block needs 'kernel' and 'column', and no 'options'")
-    (option,) = declaration.options
+    option, *others = declaration.options
+    if others:
+        raise declaration.error("a kernel's block has one 'cname'")
     if option.returns.kind is not ReturnKind.TYPE or any(a.is_literal for a in option.arguments):
         raise declaration.error("a kernel's block holds only C types and names")
     check_kernel_arguments(option.arguments, keys.get("formulas", ()))

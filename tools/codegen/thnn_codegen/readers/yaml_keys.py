@@ -44,6 +44,11 @@ def function_name(node: Node) -> str:
     return node.name(rf"{_NAME}(\({_NAME}\))?(<[\w, ]+>)?", "the name of a function")
 
 
+def _function_names(node: Node) -> dict[str, Position]:
+    nodes = node.value if isinstance(node.value, list) and node.value else [node]
+    return {function_name(item): item.position for item in nodes}
+
+
 def _c_type(node: Node) -> str:
     return node.name(C_TYPE, "a C type")
 
@@ -129,6 +134,13 @@ ARGUMENT_KEYS: Readers = {
     "origin": Node.text,
 }
 
+# What a block may add to a parameter of a prototype.
+PARAMETER_KEYS: Readers = {
+    **{key: read for key, read in ARGUMENT_KEYS.items() if key not in ("arg", "type")},
+    "name": Node.identifier,
+    "constant": Node.code,
+}
+
 
 def option_keys(diagnostics: Diagnostics, name: str) -> Readers:
     """The keys that a block and its options share."""
@@ -155,7 +167,9 @@ def option_keys(diagnostics: Diagnostics, name: str) -> Readers:
         )
 
     return {
-        **dict.fromkeys(("name", "cname"), function_name),
+        "name": function_name,
+        "cname": _function_names,
+        "parameters": Node.mapping,
         **dict.fromkeys(("python_name", "api_name"), Node.identifier),
         **dict.fromkeys(("arguments", "return"), _as_is),
         **_flags("cpu_half", "cpu_bool", "cuda_bool", "cpu_bfloat16", "cuda_bfloat16"),

@@ -41,7 +41,10 @@ def sort_blocks(items: Sequence[Item]) -> tuple[bool, list[Item]]:
 def _has_placeholder(block: AtenDeclaration) -> bool:
     one, other = type_table.COLUMNS["Float"], type_table.COLUMNS["CudaHalf"]
     return any(
-        (block.syntax is Syntax.ARROW and option.callee is not Callee.PLAIN)
+        (
+            (block.syntax is Syntax.ARROW or option.from_prototype)
+            and option.callee is not Callee.PLAIN
+        )
         or any(argument.name == "self" for argument in option.arguments)
         or any(
             c_type in ("THSTensor*", "THStorage*")

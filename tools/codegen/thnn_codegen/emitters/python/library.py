@@ -26,7 +26,7 @@ _HONOURED = frozenset[str]().union(
     ("callee", "sparse", "optional_self", "long_args", "keeps_masks", "scalar_check"),
     ("backends", "types", "backend_types", "backend_type_pairs", "cpu_half", "aten_dense_sparse"),
     ("defined_if", "guarded_columns", "undecided", "zero_dim_tensor_only", "auto_gpu", "with_gil"),
-    ("before_call", "before_call_by_backend", "after_call", "before_arg_assign"),
+    ("before_call", "before_call_by_backend", "after_call", "before_arg_assign", "from_prototype"),
     # Of arguments.
     ("type", "name", "generic", "role", "saved", "nullable", "output", "positional_output"),
     ("default", "python_default_init", "kwarg_only", "broadcast", "wrap_dim", "ignore_check"),
