@@ -143,7 +143,10 @@ X, PAIR = np.ones((2, 4, 4)), np.ones(2)
         ),
         ("FeatureLPPooling_updateOutput", (X, 0, 2, 1, True), "power must be"),
         ("FeatureLPPooling_updateOutput", (np.ones((1, 20)), 2, 17, 1, True), "width must be"),
+        ("FeatureLPPooling_updateOutput", (X, 2, 1, 1, True), "width must be at least 2"),
         ("FeatureLPPooling_updateOutput", (X, 2, 2, 0, True), "stride must be"),
+        ("FeatureLPPooling_updateOutput", (X, 2, 2, 5, False), "stride must be at most 4"),
+        ("FeatureLPPooling_updateGradInput", (X, X, X, 2, 1, 1, True), "width must be at least 2"),
         ("FeatureLPPooling_updateOutput", (X, 2, 3, 1, False), "n = 2 in dimension 0: too small"),
     ],
 )

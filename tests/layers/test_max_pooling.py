@@ -162,6 +162,20 @@ def test_bad_geometry(shape, arguments, message):
         ops.SpatialDilatedMaxPooling_updateOutput(np.ones(shape), *arguments, False, output=output)
 
 
+@pytest.mark.parametrize(
+    ("position", "name"), list(enumerate(["dT", "dW", "dH", "pT", "pW", "pH"]))
+)
+def test_bad_unpooling_geometry(position, name):
+    x, indices, result = np.ones((1, 1, 1, 1)), np.zeros((1, 1, 1, 1), np.int64), stale()
+    steps = [1, 1, 1, 0, 0, 0]
+    steps[position] -= 1
+    message = f"{name} must .*, but is {steps[position]}"
+    with refused(message, result):
+        ops.VolumetricMaxUnpooling_updateOutput(x, indices, 1, 1, 1, *steps, output=result)
+    with refused(message, result):
+        ops.VolumetricMaxUnpooling_updateGradInput(x, x, indices, 1, 1, 1, *steps, gradInput=result)
+
+
 @pytest.mark.parametrize("index", [-1, 16, 2**62, -(2**63)])
 def test_bad_indices(index):
     x, pooled, result = np.ones((1, 4, 4)), np.ones((1, 2, 2)), stale()
