@@ -158,7 +158,15 @@ class Residual(nn.Module):
         return gradOutput.add(self.inner.update_gradients(input, gradOutput, scale, True))
 
 
-@pytest.mark.parametrize("layer", [nn.Tanh(), nn.Dropout(0.1), nn.BatchNormalization(4)])
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.Tanh(),
+        nn.Dropout(0.1),
+        nn.BatchNormalization(4),
+        nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 4)),
+    ],
+)
 def test_a_layer_that_remembers_its_forward_call_cannot_go_back_from_two_places(layer):
     net = nn.Sequential(Residual(layer), Residual(layer))
     with pytest.raises(RuntimeError, match="remembers only its last forward call"):

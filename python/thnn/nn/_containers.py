@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import thnn
-from thnn.nn._arrays import Value, add_up, expect_shape, single, table
+from thnn.nn._arrays import Value, add_up, expect_same_input, expect_shape, single, table
 from thnn.nn._module import Module, Number
 from thnn.nn._structure import with_members
 
@@ -80,7 +80,7 @@ class Sequential(Container):
             if not keeps_buffers:
                 module.release()
             previous = module
-        memory._inputs = inputs
+        memory._inputs, memory.went_back_from = inputs, None
         return input
 
     def update_gradients(
@@ -88,9 +88,13 @@ class Sequential(Container):
     ) -> Value:
         if not self.keeps_buffers:
             raise RuntimeError("backward needs the buffers, but keep_buffers is off")
-        inputs, index = getattr(self._thread_workspace.own, "_inputs", None), len(self.modules)
+        memory = self._thread_workspace.own
+        inputs, index = getattr(memory, "_inputs", None), len(self.modules)
         if inputs is None or len(inputs) != index:
             raise RuntimeError("backward needs a call of forward first")
+        if memory.went_back_from is not None and index > 1:
+            expect_same_input(memory.went_back_from, input)
+        memory.went_back_from = input
         for module in reversed(self.modules.values()):
             index -= 1
             own_input, wanted = inputs[index] if index else input, propagate or index > 0
