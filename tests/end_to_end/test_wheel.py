@@ -31,13 +31,19 @@ add_executable(user user.c)
 target_link_libraries(user thnn::THNN)
 """
 
-# These are annotated in place, with no stub. thnn.torch needs torch to import, and stubtest
-# misreads the others' functools.cache, dataclass_transform and InitVar.
 BEYOND_STUBTEST = [
-    r"thnn\.torch",
-    r"thnn\.cuda\._load",
-    r"thnn\.nn\._layer\.(_reads_output|Declared\.__dataclass_transform__)",
-    r"thnn\.nn\.\w+\.(Index)?Linear\.(weight|bias)",
+    # They need torch to import.
+    r"thnn\.(torch|_tensors\.torch_support)",
+    # stubtest misreads functools.cache, Literal, recursive_repr and dataclass_transform.
+    r"thnn\.(cuda\._load|_signatures\.shape_function|_functional\.(parameters_of|Kind))",
+    r"thnn\.nn\._(layer\._spares_output|base\.Component\.__repr__)",
+    r"thnn\.nn\._kernel_caller\.(form_of|Declared\.__dataclass_transform__)",
+    # Only torch calls it.
+    r"thnn\._runtime\.(Cuda)?ByteTensor\.__torch_function__",
+    # Any attribute goes.
+    r"thnn\.nn\._memory\.Memory\.__[gs]etattr__",
+    # Derived at run time, so type checkers do not know them.
+    r"thnn\.nn\.(__all__|Im2Col|Col2Im)",
 ]
 
 
