@@ -53,13 +53,15 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
-def expect_same_input(earlier: Any, input: Any) -> None:
-    """For a second backward call after one forward call, in a layer that remembers that call."""
-    if earlier is not None and not same_values(earlier, input):
+def go_back_from(memory: Any, input: Any, remembers: bool) -> None:
+    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
+    earlier = memory.went_back_from
+    if remembers and earlier is not None and not same_values(earlier, input):
         raise RuntimeError(
             "backward ran twice, for different inputs, but the layer remembers only its last "
             "forward call: use a layer of its own in each place, or call forward again"
         )
+    memory.went_back_from = input
 
 
 def converted(tensor: Tensor, like: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import thnn
-from thnn.nn._arrays import Value, add_up, expect_same_input, expect_shape, single, table
+from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
 from thnn.nn._module import Module, Number
 from thnn.nn._structure import with_members
 
@@ -92,9 +92,7 @@ class Sequential(Container):
         inputs, index = getattr(memory, "_inputs", None), len(self.modules)
         if inputs is None or len(inputs) != index:
             raise RuntimeError("backward needs a call of forward first")
-        if memory.went_back_from is not None and index > 1:
-            expect_same_input(memory.went_back_from, input)
-        memory.went_back_from = input
+        go_back_from(memory, input, index > 1)
         for module in reversed(self.modules.values()):
             index -= 1
             own_input, wanted = inputs[index] if index else input, propagate or index > 0

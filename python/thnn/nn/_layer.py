@@ -13,7 +13,7 @@ import numpy as np
 from thnn._functional import Form
 from thnn._runtime import Tensor
 from thnn._shapes import Sizes, names_in
-from thnn.nn._arrays import Value, as_indices, expect_same_input, single, table
+from thnn.nn._arrays import Value, as_indices, go_back_from, single, table
 from thnn.nn._kernel_caller import KernelCaller, form_of
 from thnn.nn._memory import Memory
 from thnn.nn._module import Module, Number
@@ -153,9 +153,7 @@ class Layer(KernelCaller, Module):
         elif wiring is None or wiring.rereads:
             self.require_forward()
             wiring = self._take_inputs(input, False)
-        if memory.went_back_from is not None and wiring.remembers:
-            expect_same_input(memory.went_back_from, input)
-        memory.went_back_from = input
+        go_back_from(memory, input, wiring.remembers)
         own["its_scale"], places = scale, wiring.incoming
         if type(places) is str:
             own[places] = gradOutput if wiring.plain_type else single(gradOutput, "gradOutput")

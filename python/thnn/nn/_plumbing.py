@@ -8,7 +8,7 @@ from typing import Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, add_up, expect_same_input, expect_shape, single, table
+from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Module, Number
 
@@ -135,8 +135,6 @@ class Dropout(Declared, Module):
         memory = self._thread_workspace.own
         if not hasattr(memory, "_factor"):
             raise RuntimeError("backward needs a call of forward first")
-        if isinstance(memory._factor, Tensor):
-            expect_same_input(memory.went_back_from, input)
-        memory.went_back_from = input
+        go_back_from(memory, input, isinstance(memory._factor, Tensor))
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", single(input).shape)
         return self._scaled(gradOutput, self.buffer("gradInput", gradOutput))
