@@ -1,111 +1,152 @@
 """Times the CUDA backend beside PyTorch, on torch tensors. It needs a GPU and a CUDA torch."""
 
+import argparse
 import functools
+import re
+import statistics
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch.nn import functional
 
-from thnn import ops
+import thnn
+from benchmarks.gpu import workloads
+from benchmarks.speed.workloads import Workload
 
-Call = Callable[[], object]
-Workload = tuple[str, Call, Call, int]  # name, ours, PyTorch's, bytes that must move
+Call = Callable[[], Any]
+# Of the error's norm, against PyTorch's result in the same type.
+TOLERANCES = {torch.float16: 1e-2, torch.float32: 1e-4}
 
 
-def device_seconds(call: Call, repeats: int = 20) -> float:
-    """The best time of a call on the device, replayed from a graph so that launches are free."""
-    call()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for _ in range(repeats):
-            call()
-    best = float("inf")
+@dataclass
+class Contest:
+    ours: Call
+    theirs: Call
+    bytes: float  # that must move; 0 where arithmetic is the limit
+    results: list[Any] | None = None  # where `ours` writes, unless it returns its result
+
+
+def device_seconds(call: Call, repeats: int = 8) -> float:
+    """The median time on the device, of calls that were queued before the first could start."""
+    times = []
     for _ in range(5):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(4_000_000)
         start.record()
-        graph.replay()
+        for _ in range(repeats):
+            call()
         end.record()
         end.synchronize()
-        best = min(best, start.elapsed_time(end) / 1000 / repeats)
-    return best
+        times.append(float(start.elapsed_time(end)) / 1000 / repeats)
+    return statistics.median(times)
 
 
 def launch_seconds(call: Call, repeats: int = 500) -> float:
-    best = float("inf")
-    for _ in range(20):
+    times = []
+    for _ in range(21):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(repeats):
             call()
-        best = min(best, (time.perf_counter() - start) / repeats)
-    return best
+        times.append((time.perf_counter() - start) / repeats)
+    return statistics.median(times)
 
 
-def workloads(dtype: Any) -> Iterator[Workload]:
-    random = functools.partial(torch.randn, device="cuda", dtype=dtype)
-    x = random(64, 128, 96, 96)
-    y, both = torch.empty_like(x), 2 * x.nbytes
-    yield (
-        "ReLU",
-        lambda: ops.Threshold_updateOutput(x, 0, 0, output=y),
-        lambda: torch.relu(x),
-        both,
+def layer(workload: Workload, dtype: Any) -> Contest:
+    def zeros(shape: Any, integers: bool = False) -> Any:
+        return torch.zeros(shape, dtype=torch.int64 if integers else dtype, device="cuda")
+
+    random = SimpleNamespace(
+        zeros=zeros,
+        uniform=lambda low, high, shape: zeros(shape).uniform_(low, high),
+        normal=lambda shape: zeros(shape).normal_(),
     )
-    yield "sigmoid", lambda: ops.Sigmoid_updateOutput(x, output=y), x.sigmoid, both
-    yield "tanh", lambda: ops.Tanh_updateOutput(x, output=y), x.tanh, both
-    for width in (32, 1024, 32768):
-        rows, result = x.view(-1, width), y.view(-1, width)
-        yield (
-            f"softmax over {width}",
-            functools.partial(ops.SoftMax_updateOutput, rows, output=result),
-            functools.partial(rows.softmax, 1),
-            both,
-        )
-    yield (
-        "max pooling 3x3",
-        lambda: ops.SpatialMaxPooling_updateOutput(x, 3, 3, 2, 2, 1, 1, False)[0],
-        lambda: functional.max_pool2d(x, 3, 2, 1, return_indices=True)[0],
-        x.nbytes * 5 // 4 + 2 * x.numel(),
+    tensors = workload.arrays(random)
+    copies = {name: tensor.clone() for name, tensor in tensors.items()}
+    # PyTorch keeps a normalisation's batch statistics in float, whatever the type.
+    copies |= {name: copies[name].float() for name in copies if name.startswith("save_")}
+    buffer = thnn.from_dlpack(zeros(1)).new
+    return Contest(
+        workload.on_backend(thnn.type2backend[type(buffer())], tensors, buffer),
+        workload.on_aten(torch.ops.aten, copies),
+        0 if workload.flops else workload.bytes(dtype.itemsize),
+        [tensors[name] for name in workload.writes],
     )
-    yield (
-        "average pooling 2x2",
-        lambda: ops.SpatialAveragePooling_updateOutput(x, 2, 2, 2, 2, 0, 0, False, True),
-        lambda: functional.avg_pool2d(x, 2),
-        x.nbytes * 5 // 4,
-    )
-    weight, bias, mean, variance = random(128), random(128), random(128), random(128).abs()
-    yield (
-        "batch norm, training",
-        lambda: ops.BatchNormalization_updateOutput(
-            x, weight, bias, mean, variance, True, 0.1, 1e-5, output=y
-        )[0],
-        lambda: functional.batch_norm(x, mean, variance, weight, bias, True),
-        3 * x.nbytes,
-    )
+
+
+def operation(name: str, dtype: Any) -> Contest:
+    function, matrices = workloads.OPERATIONS[name]
+    a, b = (torch.randn(workloads.SQUARE, dtype=dtype, device="cuda") for _ in range(2))
+    rows = torch.randperm(len(a), device="cuda")
+    ours, theirs = (functools.partial(function, library, a, b, rows) for library in (thnn, torch))
+    return Contest(ours, theirs, matrices * a.nbytes)
+
+
+def contests() -> Iterator[tuple[str, str, Callable[[Any], Contest]]]:
+    """The group and the name of each, and what sets it up for a type."""
+    for workload in workloads.layers():
+        group = workload.group.removesuffix(" backward").removesuffix(", evaluating")
+        yield group, workload.name, functools.partial(layer, workload)
+    for name in workloads.OPERATIONS:
+        yield "tensor operations", name, functools.partial(operation, name)
+
+
+def error(contest: Contest) -> float:
+    returned, expected = contest.ours(), contest.theirs()
+    expected = expected if type(expected) is tuple else [expected]
+    worst = torch.zeros((), device="cuda")
+    for got, want in zip(contest.results or [returned], expected, strict=True):
+        got, want = got.double().flatten(), want.double().flatten()
+        worst = worst.maximum((got - want).norm() / want.norm().clamp_min(1e-30))
+    return float(worst)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
+    pattern = parser.parse_args().pattern
+    # PyTorch at its fastest, and as precise as thnn.
+    torch.backends.cudnn.benchmark, torch.backends.cudnn.allow_tf32 = True, False
+
     source = torch.empty(2**28, dtype=torch.uint8, device="cuda")
     copy = functools.partial(torch.empty_like(source).copy_, source)
     bandwidth = 2 * source.nbytes / device_seconds(copy)
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
-    print(f"copy bandwidth: {bandwidth / 1e9:.0f} GB/s")
-    print(f"{'workload':<38}{'thnn us':>9}{'torch us':>10}{'speed-up':>10}{'of copy':>9}")
-    for dtype, tolerance in ((torch.float16, 5e-3), (torch.float32, 1e-4)):
-        for name, ours, theirs, size in workloads(dtype):
-            torch.testing.assert_close(ours(), theirs(), rtol=tolerance, atol=tolerance)
-            own, peer = device_seconds(ours), device_seconds(theirs)
+    print(f"Copy bandwidth: {bandwidth / 1e9:.0f} GB/s\n")
+    print("| Workload | Type | thnn, µs | PyTorch, µs | Ratio | Of copy bandwidth |")
+    print("|---|---|--:|--:|--:|--:|")
+    ratios: dict[tuple[str, str], list[float]] = {}
+    wrong = []
+    for group, name, prepare in contests():
+        for dtype, tolerance in TOLERANCES.items() if re.search(pattern, name) else ():
+            contest, kind = prepare(dtype), str(dtype).removeprefix("torch.")
+            if not (found := error(contest)) <= tolerance:
+                wrong.append(f"{name}, {kind}: {found:.1e}")
+            own, peer = device_seconds(contest.ours), device_seconds(contest.theirs)
+            ratios.setdefault((group, kind), []).append(peer / own)
+            share = f"{contest.bytes / own / bandwidth:.0%}" if contest.bytes else ""
             print(
-                f"{f'{name}, {dtype}':<38}{own * 1e6:>9.1f}{peer * 1e6:>10.1f}"
-                f"{peer / own:>10.2f}{size / own / bandwidth:>9.0%}"
+                f"| {name} | {kind} | {own * 1e6:.1f} | {peer * 1e6:.1f} | {peer / own:.2f} "
+                f"| {share} |",
+                flush=True,
             )
 
+    print("\n| Group | Type | Workloads | Geometric mean | Lowest |\n|---|---|--:|--:|--:|")
+    for (_, kind), values in list(ratios.items()):
+        ratios.setdefault(("all", kind), []).extend(values)
+    for (group, kind), values in ratios.items():
+        mean = statistics.geometric_mean(values)
+        print(f"| {group} | {kind} | {len(values)} | {mean:.2f} | {min(values):.2f} |")
+
     x, y = torch.ones(1, device="cuda"), torch.ones(1, device="cuda")
-    own = launch_seconds(lambda: ops.Threshold_updateOutput(x, 0, 0, output=y))
+    own = launch_seconds(lambda: thnn.ops.Threshold_updateOutput(x, 0, 0, output=y))
     peer = launch_seconds(lambda: torch.threshold(x, 0, 0, out=y))
-    print(f"{'launch':<38}{own * 1e6:>9.1f}{peer * 1e6:>10.1f}{peer / own:>10.2f}")
+    print(f"\nA launch costs the host {own * 1e6:.1f} µs, and {peer * 1e6:.1f} µs in PyTorch")
+    if wrong:
+        raise SystemExit("Results differ from PyTorch's:\n" + "\n".join(wrong))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import functools
 import os
 import re
 import statistics
-from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -29,18 +28,12 @@ def aligned(values: Any) -> Any:
 
 def make_arrays(workload: Workload) -> dict[str, Any]:
     rng = np.random.default_rng(0)
-    arrays = {"one": np.ones((), np.float32)}
-    for part in filter(None, (workload.forward, workload)):
-        for name, shape in (part.others | part.reads | part.writes).items():
-            if name in arrays:
-                continue
-            if name in part.writes:
-                arrays[name] = np.zeros(shape, np.int64 if name == "indices" else np.float32)
-            elif name in part.unit_interval:
-                arrays[name] = rng.uniform(0.05, 0.95, shape).astype(np.float32)
-            else:
-                arrays[name] = rng.standard_normal(shape, np.float32)
-    return {name: aligned(array) for name, array in arrays.items()}
+    random = SimpleNamespace(
+        zeros=lambda shape, integers=False: np.zeros(shape, np.int64 if integers else np.float32),
+        uniform=lambda low, high, shape: np.asarray(rng.uniform(low, high, shape), np.float32),
+        normal=lambda shape: rng.standard_normal(shape, np.float32),
+    )
+    return {name: aligned(array) for name, array in workload.arrays(random).items()}
 
 
 def prepare_thnn(name: str) -> turns.Prepared:
@@ -48,24 +41,7 @@ def prepare_thnn(name: str) -> turns.Prepared:
 
     workload, backend = WORKLOADS[name], thnn.type2backend[np.dtype("float32")]
     arrays = make_arrays(workload)
-    known = {"state": backend.library_state, **workload.settings, **arrays}
-
-    def bind(call: str) -> Callable[[], object]:
-        function = getattr(backend, call)
-        arguments = (
-            thnn.FloatTensor() if parameter.role == "buffer" else known[parameter.name]
-            for parameter in function.parameters
-        )
-        return functools.partial(function, *arguments)
-
-    for call in workload.forward.calls if workload.forward else ():
-        bind(call)()
-    calls = [bind(call) for call in workload.calls]
-
-    def job() -> None:
-        for call in calls:
-            call()
-
+    job = workload.on_backend(backend, arrays, thnn.FloatTensor)
     job()
     return job, [arrays[result] for result in workload.writes]
 
@@ -74,11 +50,8 @@ def prepare_torch(name: str) -> turns.Prepared:
     import torch
 
     torch.set_grad_enabled(False)
-    workload, arrays = WORKLOADS[name], make_arrays(WORKLOADS[name])
-    tensors = SimpleNamespace(**{key: torch.tensor(array) for key, array in arrays.items()})
-    if workload.forward:
-        workload.forward.operators(torch.ops.aten, tensors)
-    job = functools.partial(workload.operators, torch.ops.aten, tensors)
+    tensors = {key: torch.tensor(array) for key, array in make_arrays(WORKLOADS[name]).items()}
+    job = WORKLOADS[name].on_aten(torch.ops.aten, tensors)
     results = job()
     return job, [result.numpy() for result in (results if type(results) is tuple else [results])]
 
@@ -130,7 +103,7 @@ def main() -> None:
             )
             bound, kind = max(
                 (workload.flops / peak, "arithmetic"),
-                (ours.submit(copy_time, workload.bytes).result(), "bandwidth"),
+                (ours.submit(copy_time, workload.bytes()).result(), "bandwidth"),
             )
             ratios.setdefault(workload.group, []).append(other / mine)
             print(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 Shape = tuple[int, ...]
@@ -30,10 +32,47 @@ class Workload:
     def name(self) -> str:
         return f"{self.group}, {self.size}"
 
-    @property
-    def bytes(self) -> int:
+    def bytes(self, item_size: int = 4) -> int:
         shapes = (self.reads | self.writes).items()
-        return sum(math.prod(shape) * (8 if name == "indices" else 4) for name, shape in shapes)
+        return sum(math.prod(s) * (8 if name == "indices" else item_size) for name, s in shapes)
+
+    def arrays(self, random: Any) -> dict[str, Any]:
+        """Its tensors by name, from a library of `zeros`, `uniform` and `normal`."""
+        arrays = self.forward.arrays(random) if self.forward else {"one": random.zeros(()) + 1}
+        for name, shape in (self.others | self.reads | self.writes).items():
+            if name in arrays:
+                continue
+            if name in self.writes:
+                arrays[name] = random.zeros(shape, integers=name == "indices")
+            elif name in self.unit_interval:
+                arrays[name] = random.uniform(0.05, 0.95, shape)
+            else:
+                arrays[name] = random.normal(shape)
+        return arrays
+
+    def on_backend(self, backend: Any, arrays: dict[str, Any], buffer: Any) -> Callable[[], None]:
+        """The job as calls of a THNN backend. `buffer()` makes an empty tensor."""
+        if self.forward:
+            self.forward.on_backend(backend, arrays, buffer)()
+        known = {"state": backend.library_state, **self.settings, **arrays}
+        calls = []
+        for function in (getattr(backend, call) for call in self.calls):
+            values = (
+                buffer() if p.role == "buffer" else known[p.name] for p in function.parameters
+            )
+            calls.append(functools.partial(function, *values))
+
+        def job() -> None:
+            for call in calls:
+                call()
+
+        return job
+
+    def on_aten(self, aten: Any, tensors: dict[str, Any]) -> Callable[[], Any]:
+        """The job as PyTorch's operators."""
+        if self.forward:
+            self.forward.on_aten(aten, tensors)()
+        return functools.partial(self.operators, aten, SimpleNamespace(**tensors))
 
 
 def text(shape: Shape) -> str:

@@ -1,15 +1,15 @@
-"""Networks on the CUDA backend, which runs here on the host executor."""
+"""Networks on the CUDA backend."""
 
 import copy
 
 import numpy as np
 import pytest
 
-import tests.cuda.python.fake_backend  # noqa: F401
 import thnn
 from tests.nn.catalogue import criteria, label, modules, realized
 from thnn import nn
 
+pytestmark = pytest.mark.usefixtures("device")
 TOLERANCES = {"cuda_double": 1e-10, "cuda": 1e-4, "cuda_half": 2e-2}
 
 
