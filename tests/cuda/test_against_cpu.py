@@ -27,7 +27,15 @@ class Inputs:
 
 
 def softmax(new):
-    for shape in [(300, 3), (5, 1500), (1, 70000), (2, 7, 6, 9), (1, 300, 6, 6)]:
+    for shape in [
+        (300, 3),
+        (5, 1500),
+        (1, 70000),
+        (2, 7, 6, 9),
+        (1, 300, 6, 6),
+        (9, 64),
+        (1, 9001, 2, 2),
+    ]:
         x, dy = new(*shape), new(*shape)
         y, log_y = ops.SoftMax_updateOutput(x), ops.LogSoftMax_updateOutput(x)
         yield from (y, ops.SoftMax_updateGradInput(x, dy, y))
@@ -35,7 +43,7 @@ def softmax(new):
 
 
 def batch_norm(new):
-    for shape in [(500, 3), (9, 2, 48, 48), (4, 3, 5, 7)]:
+    for shape in [(500, 3), (9, 2, 48, 48), (4, 3, 5, 7), (70, 9, 3, 3), (3000, 40)]:
         channels = shape[1]
         x, weight, mean = new(*shape, mean=3), new(channels), new(channels)
         variance, dw, db = new.of([1] * channels), new(channels), new(channels)
@@ -50,12 +58,39 @@ def batch_norm(new):
 
 
 def convolution(new):
-    x, weight, dw, db = new(5, 3, 19, 23), new(4, 3, 3, 5), new(4, 3, 3, 5), new(4)
-    geometry = (5, 3, 2, 1, 2, 1)
-    y = ops.SpatialConvolutionMM_updateOutput(x, weight, new(4), *geometry)
+    # Samples joined, samples apart, and filters of one tap.
+    for shape, geometry in [
+        ((5, 3, 19, 23), (5, 3, 2, 1, 2, 1)),
+        ((9, 11, 7, 7), (3, 3, 3, 3, 1, 1)),
+        ((2, 9, 24, 24), (3, 3, 1, 1, 1, 1)),
+        ((3, 10, 5, 6), (1, 1, 1, 1, 0, 0)),
+    ]:
+        filters = (10, shape[1], geometry[1], geometry[0])
+        x, weight, dw, db = new(*shape), new(*filters), new(*filters), new(10)
+        yield ops.SpatialConvolutionMM_updateOutput(x, weight, None, *geometry)
+        y = ops.SpatialConvolutionMM_updateOutput(x, weight, new(10), *geometry)
+        dy = new(*y.shape)
+        ops.SpatialConvolutionMM_accGradParameters(x, dy, dw, db, *geometry, 0.5)
+        yield from (y, ops.SpatialConvolutionMM_updateGradInput(x, dy, weight, *geometry), dw, db)
+        yield ops.SpatialFullConvolution_updateOutput(dy, weight, new(shape[1]), *geometry, 0, 0)
+
+
+def depthwise_convolution(new):
+    x, weight, dw, db = new(19, 3, 9, 11), new(2, 3, 3, 3), new(2, 3, 3, 3), new(2, 3)
+    geometry = (3, 3, 2, 1, 1, 1)
+    y = ops.SpatialDepthWiseConvolution_updateOutput(x, weight, new(2, 3), *geometry)
     dy = new(*y.shape)
-    ops.SpatialConvolutionMM_accGradParameters(x, dy, dw, db, *geometry, 0.5)
-    yield from (y, ops.SpatialConvolutionMM_updateGradInput(x, dy, weight, *geometry), dw, db)
+    ops.SpatialDepthWiseConvolution_accGradParameters(x, dy, dw, db, *geometry, 0.5)
+    yield from (y, dw, db)
+    yield ops.SpatialDepthWiseConvolution_updateGradInput(x, dy, weight, *geometry)
+
+
+def resampling(new):
+    x, geometry = new(3, 7, 9, 11), (3, 3, 2, 2, 1, 1, False, False)
+    y = ops.SpatialAveragePooling_updateOutput(x, *geometry)
+    yield from (y, ops.SpatialAveragePooling_updateGradInput(x, new(*y.shape), *geometry))
+    yield ops.SpatialUpSamplingBilinear_updateOutput(x, 20, 17)
+    yield ops.SpatialUpSamplingNearest_updateOutput(x, 3)
 
 
 def unfolding(new):
@@ -68,7 +103,7 @@ def unfolding(new):
 
 
 def max_pooling(new):
-    x, geometry = new(2, 3, 61, 47), (3, 3, 2, 2, 1, 1, True)
+    x, geometry = new(2, 5, 61, 47), (3, 3, 2, 2, 1, 1, True)
     y, indices = ops.SpatialMaxPooling_updateOutput(x, *geometry)
     yield from (y, indices)
     yield ops.SpatialMaxPooling_updateGradInput(x, new(*y.shape), indices, *geometry)
@@ -117,6 +152,8 @@ def embeddings(new):
         softmax,
         batch_norm,
         convolution,
+        depthwise_convolution,
+        resampling,
         unfolding,
         max_pooling,
         criteria,
@@ -142,6 +179,19 @@ def test_softmax_treats_infinities_and_nan_as_the_cpu_does(device, kernel):
     inf, nan = np.inf, np.nan
     x = np.float32([[-inf, 0, -inf], [-inf] * 3, [inf, 0, 1], [0, nan, 1], [1e30, 1e30, -1e30]])
     np.testing.assert_allclose(kernel(thnn.tensor(x).cuda()).cpu(), kernel(x), 1e-6)
+
+
+@pytest.mark.parametrize("outlier", [0, 1e6])
+def test_batch_norm_loses_nothing_to_a_large_mean(device, outlier):
+    x = np.random.default_rng(0).normal(1e4, 1, (40, 2, 30, 30)).astype(np.float32)
+    x[0, :, 0, 0] += outlier
+    statistics = (thnn.cuda.FloatTensor(2) for _ in range(2))
+    y, *_ = ops.BatchNormalization_updateOutput(
+        thnn.tensor(x).cuda(), None, None, *statistics, True, 0.1, 0
+    )
+    centred = x - x.mean((0, 2, 3), np.float64, keepdims=True)
+    expected = centred / centred.std((0, 2, 3), keepdims=True)
+    np.testing.assert_allclose(y.cpu(), expected, rtol=1e-5, atol=1e-4)
 
 
 def test_a_seed_gives_the_same_slopes_on_either_device(device):

@@ -90,3 +90,59 @@ def test_calls_can_be_captured_in_a_graph(torch):
     with pytest.raises(IndexError, match="target holds 5"):
         thnn.cuda.synchronize()
     assert thnn.ops.Abs_updateOutput(x).equal(x.abs())
+
+
+def test_a_bad_index_reaches_someone_who_has_only_torch_tensors(torch):
+    scores, target = torch.zeros(1, 2, device="cuda"), torch.tensor([5], device="cuda")
+    thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+    torch.cuda.synchronize()
+    with pytest.raises(IndexError, match="target holds 5"):
+        thnn.ops.Abs_updateOutput(scores)
+
+
+def test_exported_memory_lasts_as_long_as_the_work_on_it(torch):
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        with thnn.cuda.stream(stream):
+            theirs = torch.from_dlpack(thnn.tensor(VALUES).cuda())
+        delay(torch)
+        copy = theirs.clone()
+        del theirs
+    thnn.cuda.FloatTensor(64, 64).fill_(9)
+    torch.cuda.synchronize()
+    np.testing.assert_array_equal(copy.cpu(), VALUES)
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_tensor_may_be_dropped_during_a_capture(torch, exported):
+    x, held = torch.ones(4, device="cuda"), [thnn.cuda.FloatTensor(4)]
+    if exported:
+        with torch.cuda.stream(torch.cuda.Stream()):
+            held = [torch.from_dlpack(held.pop())]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x.mul_(2)
+        held.clear()
+    graph.replay()
+    assert x.tolist() == [2] * 4
+
+
+def test_products_on_many_streams_give_the_same_bits(torch):
+    x, weight = torch.randn(64, 65536, device="cuda"), torch.randn(48, 65536, device="cuda")
+    expected, results = thnn.ops.Linear_updateOutput(x, weight), []
+    torch.cuda.synchronize()
+    for _ in range(8):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            results.append(thnn.ops.Linear_updateOutput(x, weight))
+    torch.cuda.synchronize()
+    assert all(result.equal(expected) for result in results)
+
+
+def test_more_elements_than_32_bits_can_count(torch):
+    x = torch.zeros(3, 2**30 + 8, dtype=torch.float16, device="cuda")
+    x[2, -1] = -3
+    assert thnn.ops.Abs_updateOutput(x)[2, -2:].tolist() == [0, 3]
+    assert thnn.sum(x, 1).tolist() == [0, 0, -3]
+    assert thnn.sum(x, 0)[-2:].tolist() == [0, -3]
+    padded = thnn.ops.SpatialReplicationPadding_updateOutput(x.view(3, 8, -1), 0, 1, 0, 0)
+    assert padded[2, 7, -3:].tolist() == [0, -3, -3]

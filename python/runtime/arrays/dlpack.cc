@@ -8,6 +8,7 @@
 #include "python/runtime/arrays/tensor.h"
 #include "python/runtime/arrays/torch_storage.h"
 #include "th/THCuda.h"
+#include "th/device.h"
 
 namespace thnn::python {
 namespace {
@@ -107,8 +108,8 @@ bool hand_over(const THTensor& tensor, PyObject* stream) {
   }
   void* consumer = handle == kLegacyStream ? nullptr : reinterpret_cast<void*>(handle);
   void* producer = current_stream(tensor.device);
+  th::note_use(tensor.storage, consumer ? th::Use::kOnAnyStream : th::Use::kOnDefaultStream);
   if (producer == consumer) return true;
-  THCuda_shareWithOtherStreams(tensor.storage);
   return handle == kNoStream || THCuda_orderStreams(tensor.device, producer, consumer) ||
          raise_th_error();
 }

@@ -1,7 +1,8 @@
 // A table of two fake devices behind driver.h. Work runs at once and is logged.
 //
 // Device memory faults unless a kernel or a copy is running, which catches a host read of it, and
-// starts as NaNs, which catches a read of what nothing wrote.
+// starts as NaNs, which catches a read of what nothing wrote. What a GPU would punish only now and
+// then is noted as a fault: a free that may overtake a use, and work that spoils a capture.
 #include "thcunn/device.h"
 
 #include <sys/mman.h>
@@ -29,10 +30,43 @@ constexpr size_t kMaxLogBytes = 1 << 20;
 std::recursive_mutex mutex;
 char* const arena = static_cast<char*>(
     mmap(nullptr, kArenaBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-std::map<int64_t, int64_t> allocations;  // offset to length
-std::string events;
+// For each stream, how much of its work is known to be done. No stream waits for another unasked.
+using Progress = std::map<std::pair<int, Stream>, int64_t>;
+std::map<std::pair<int, Stream>, Progress> progress_of_stream;
+Progress progress_of_host;
+
+struct Allocation {
+  int64_t length;
+  Progress uses;
+  bool is_in_graph;
+};
+std::map<int64_t, Allocation> allocations;  // by offset
+int64_t newest_offset = 0;
+
+std::string events, faults;
 Stream captured = nullptr;
-thread_local int current = 0;
+bool has_contexts[kDeviceCount] = {};
+thread_local int current = driver::kUnbound;
+
+void merge(Progress& into, const Progress& other) {
+  for (const auto& [stream, done] : other) into[stream] = std::max(into[stream], done);
+}
+
+// What is done by the end of a new piece of work on the stream.
+Progress& enqueue(Stream stream) {
+  Progress& progress = progress_of_stream[{current, stream}];
+  merge(progress, progress_of_host);
+  ++progress[{current, stream}];
+  return progress;
+}
+
+void use(Allocation& allocation, Stream stream) {
+  allocation.uses[{current, stream}] = enqueue(stream)[{current, stream}];
+}
+
+void note_fault_if(bool condition, const char* fault) {
+  if (condition) faults += fault + std::string("\n");
+}
 
 std::string number(Stream stream) { return std::to_string(reinterpret_cast<uintptr_t>(stream)); }
 
@@ -92,32 +126,40 @@ namespace driver {
 
 int device_count() { return kDeviceCount; }
 
-int current_device() { return current; }
+int bound_device() { return current; }
 
-void set_device(int device) {
+void bind(int device) {
   current = device;
-  log("set_device", nullptr);
+  if (device != kUnbound) has_contexts[device] = true;
 }
+
+bool has_context(int device) { return has_contexts[device]; }
 
 void* allocate(int64_t bytes, Stream stream) {
   log("allocate", stream);
   const MemoryAccess access;
   const int64_t length = th::ceil_div(std::min(bytes, kArenaBytes + 1), kGranule) * kGranule;
   int64_t offset = 0;
-  for (const auto& [start, used] : allocations) {
+  for (const auto& [start, allocation] : allocations) {
     if (start - offset >= length) break;
-    offset = start + used;
+    offset = start + allocation.length;
   }
   if (offset + length > kArenaBytes)
     th::fail(TH_MEMORY_ERROR, {"the fake device is out of memory"});
-  allocations[offset] = length;
+  use(allocations[newest_offset = offset] = {length, {}, is_capturing(stream)}, stream);
   return std::memset(arena + offset, 0xff, length);
 }
 
 void free(void* memory, Stream stream) noexcept {
   log("free", stream);
   const std::lock_guard lock(mutex);
-  if (allocations.erase(static_cast<char*>(memory) - arena) != 1) std::abort();
+  const auto node = allocations.extract(static_cast<char*>(memory) - arena);
+  if (!node) std::abort();
+  Progress& done = enqueue(stream);
+  for (const auto& [user, needed] : node.mapped().uses) {
+    note_fault_if(done[user] < needed, "a free may overtake a use");
+  }
+  note_fault_if(is_capturing(stream) && !node.mapped().is_in_graph, "a graph frees outside memory");
 }
 
 void trim_pool() { log("trim", nullptr); }
@@ -130,11 +172,28 @@ void copy(void* destination, const void* source, int64_t bytes, Stream stream) {
   std::memcpy(destination, source, bytes);
 }
 
-void synchronize(Stream stream) { log("synchronize", stream); }
+void synchronize(Stream stream) {
+  log("synchronize", stream);
+  const std::lock_guard lock(mutex);
+  note_fault_if(is_capturing(stream), "a wait spoils a capture");
+  merge(progress_of_host, enqueue(stream));
+}
 
-void synchronize_device() { log("synchronize_device", nullptr); }
+void synchronize_device() {
+  log("synchronize_device", nullptr);
+  const std::lock_guard lock(mutex);
+  note_fault_if(captured, "a wait spoils a capture");
+  for (const auto& [stream, progress] : progress_of_stream) {
+    if (stream.first == current) merge(progress_of_host, progress);
+  }
+}
 
-void order_streams(Stream first, Stream then) { log("wait", then, " " + number(first)); }
+void order_streams(Stream first, Stream then) {
+  log("wait", then, " " + number(first));
+  const std::lock_guard lock(mutex);
+  note_fault_if(is_capturing(first) || is_capturing(then), "an event spoils a capture");
+  merge(enqueue(then), enqueue(first));
+}
 
 bool is_capturing(Stream stream) { return stream && stream == captured; }
 
@@ -156,13 +215,25 @@ void set_blas_library(const char*) {}
 }  // namespace driver
 }  // namespace thc
 
-// A line "action device stream [other stream]" for everything since the last call.
-TH_API const char* THCFake_takeLog(void) {
+static const char* take(std::string& text) {
   static std::string taken;
   const std::lock_guard lock(thc::mutex);
-  taken = std::exchange(thc::events, "");
+  taken = std::exchange(text, "");
   return taken.c_str();
 }
+
+// A line "action device stream [other stream]" for everything since the last call.
+TH_API const char* THCFake_takeLog(void) { return take(thc::events); }
+
+TH_API const char* THCFake_takeFaults(void) { return take(thc::faults); }
+
+// Says that a kernel on this stream of the current device reads the latest allocation.
+TH_API void THCFake_useNewest(void* stream) {
+  const std::lock_guard lock(thc::mutex);
+  thc::use(thc::allocations.at(thc::newest_offset), stream);
+}
+
+TH_API bool THCFake_hasContext(int device) { return thc::has_contexts[device]; }
 
 TH_API void THCFake_setCapturedStream(void* stream) { thc::captured = stream; }
 

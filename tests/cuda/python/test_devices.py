@@ -1,6 +1,9 @@
 """CUDA tensors, backends and dispatch, on two fake devices."""
 
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -102,6 +105,31 @@ def test_a_bad_index_is_raised_at_the_next_synchronisation():
     with pytest.raises(IndexError):
         thnn.cuda.synchronize()
     thnn.cuda.synchronize()
+
+
+def test_a_bad_index_is_raised_by_the_next_call_too():
+    scores, target = thnn.cuda.FloatTensor(1, 2), thnn.cuda.LongTensor([5])
+    thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+    with pytest.raises(IndexError, match=r"earlier call on cuda:0 failed: ClassNLL.* holds 5"):
+        thnn.ops.Abs_updateOutput(scores)
+    assert values(thnn.ops.Abs_updateOutput(scores)) == [[0, 0]]
+
+
+def test_work_on_one_device_creates_no_context_on_another():
+    script = """
+from tests.cuda.python import fake_backend
+import thnn
+
+x = thnn.FloatTensor([-1]).cuda(1)
+with thnn.cuda.device(1):
+    y = thnn.ops.Abs_updateOutput(x) + thnn.cuda.FloatTensor([2])
+print(y.tolist(), thnn.cuda.current_device())
+del x, y
+print([fake_backend.has_context(device) for device in range(2)])
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert output.splitlines() == ["[3.0] 0", "[False, True]"]
 
 
 def test_a_gradient_that_is_filled_in_part_starts_as_zeros():

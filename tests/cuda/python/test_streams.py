@@ -169,11 +169,8 @@ def test_an_export_refuses_what_the_protocol_forbids(x, stream, error):
 
 
 def test_a_call_during_capture_touches_no_other_stream(x, cupy):
-    fake_backend.set_captured_stream(THEIRS)
-    try:
+    with fake_backend.capturing(THEIRS):
         relu(CupyArray(x), x)
-    finally:
-        fake_backend.set_captured_stream(None)
     assert fake_backend.take_log() == [launch(THEIRS)]
 
 
@@ -189,11 +186,8 @@ def test_results_for_a_library_come_from_its_allocator_even_during_capture(x, cu
     ready = CupyArray(x.new(2))
     cupy.pool.append(ready)
     fake_backend.take_log()
-    fake_backend.set_captured_stream(THEIRS)
-    try:
+    with fake_backend.capturing(THEIRS):
         assert thnn.ops.Threshold_updateOutput(CupyArray(x), 1, 7) is ready
-    finally:
-        fake_backend.set_captured_stream(None)
     assert fake_backend.take_log() == [launch(THEIRS)]
     assert ready.tensor.cpu().numpy().tolist() == [7, 2]
 
@@ -210,12 +204,3 @@ def test_in_place_needs_no_allocation_and_a_failed_one_is_a_memory_error(x, cupy
     assert thnn.ops.Threshold_updateOutput(array, 0, 0, True) is array
     with pytest.raises(MemoryError, match="output"):
         thnn.ops.Threshold_updateOutput(array, 0, 0)
-
-
-@pytest.mark.parametrize(("consumer", "waits"), [(THEIRS, True), (-1, True), (1, False)])
-def test_memory_that_another_stream_got_is_freed_only_after_the_device_is_idle(consumer, waits):
-    capsule = thnn.cuda.FloatTensor(2).__dlpack__(stream=consumer)
-    fake_backend.take_log()
-    del capsule
-    actions = [event[0] for event in fake_backend.take_log()]
-    assert actions == ["synchronize_device"] * waits + ["free"]
