@@ -32,6 +32,12 @@ PROBLEMS = {
     "1x1, deep": Problem(MM, 1, 600, 300, 7, 1),
     "1x1, large": Problem(MM, 1, 9, 5, (67, 71), 1),
     "1x1, volume": Problem("VolumetricConvolutionMM", 2, 19, 14, (3, 4, 5), 1),
+    "1x1, with extra output": Problem(
+        "SpatialFullDilatedConvolution", 2, 19, 21, (13, 17), 1, dilation=3, adj=(1, 2)
+    ),
+    "1x1, with an extra frame": Problem(
+        "VolumetricFullDilatedConvolution", 2, 19, 21, (1, 6, 7), 1, dilation=2, adj=(1, 0, 0)
+    ),
     "3x3 on a few": Problem(MM, 2, 3, 11, (70, 45), 3, stride=(2, 1), pad=1),
     "few filters": Problem("VolumetricConvolutionMM", 2, 7, 5, (4, 5, 19), 3, pad=1),
     "1x1, strided": Problem(MM, 2, 33, 20, 14, 1, stride=2),
