@@ -271,13 +271,25 @@ def test_the_switch_takes_only_a_bool(value):
     assert thnn.get_winograd() is True
 
 
-@pytest.mark.parametrize(
-    ("text", "enabled"), [("0", False), ("Off", False), ("1", True), ("", True)]
-)
-def test_the_environment_sets_the_default(text, enabled):
+def start_with(text):
+    """The setting of a process that has THNN_WINOGRAD=text, and what it printed as errors."""
     environment = os.environ | {"THNN_WINOGRAD": text, "PYTHONPATH": os.pathsep.join(sys.path)}
     program = [sys.executable, "-c", "import thnn; print(thnn.get_winograd())"]
-    assert subprocess.check_output(program, env=environment, text=True) == f"{enabled}\n"
+    done = subprocess.run(program, env=environment, text=True, capture_output=True, check=True)
+    return done.stdout.strip(), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "enabled"), [("0", False), ("Off", False), ("1", True), ("Yes", True), ("", True)]
+)
+def test_the_environment_sets_the_default(text, enabled):
+    assert start_with(text) == (str(enabled), "")
+
+
+@pytest.mark.parametrize("text", ["disabled", "0 ", "2"])
+def test_an_unknown_value_turns_it_off_and_says_so(text):
+    complaint = f"thnn: THNN_WINOGRAD is '{text}', expected 0 or 1; Winograd's method is off\n"
+    assert start_with(text) == ("False", complaint)
 
 
 @pytest.mark.parametrize(
