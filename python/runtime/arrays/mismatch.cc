@@ -33,24 +33,36 @@ std::string tensor_types_text(unsigned dtypes, bool cuda) {
   return text;
 }
 
-std::string given_text(Match match, PyObject* given) {
-  if (match != Match::kOutOfRange) return describe(given);
-  const std::string digits = utf8(Ref(PyObject_Str(given)).get());
-  return digits.size() <= 40 && digits != "?" ? digits : "";
+void Misfit::note_argument(const char* name, Match outcome, std::string expected,
+                           PyObject* object) {
+  if (argument) return;
+  argument = name;
+  match = outcome;
+  wanted = std::move(expected);
+  given = match == Match::kOutOfRange ? utf8(Ref(PyObject_Str(object)).get()) : describe(object);
 }
 
-std::string mismatch_text(Match match, const std::string& wanted, const std::string& given) {
-  if (match != Match::kOutOfRange) return "must be " + wanted + ", not " + given;
-  return (given.empty() ? "" : "is " + given + ", which ") + "does not fit in " + wanted;
+PyObject* Misfit::raise(const std::string& function, const std::string& arguments,
+                        const std::string& signature) const {
+  const bool overflows = problem.empty() && match == Match::kOutOfRange;
+  std::string text = problem;
+  if (overflows) {
+    const bool printable = given.size() <= 40 && given != "?";
+    text = argument + (printable ? " is " + given + ", which" : "") + " does not fit in " + wanted;
+  } else if (problem.empty() && argument) {
+    text = argument + (" must be " + wanted) + ", not " + given;
+  }
+  if (!arguments.empty()) text += "\n  given:    " + arguments + "\n  expected: " + signature;
+  return PyErr_Format(overflows ? PyExc_OverflowError : PyExc_TypeError, "%s: %s", function.c_str(),
+                      text.c_str());
 }
 
 PyObject* raise_mismatch(Match match, const Place& place, const std::string& wanted,
-                         PyObject* given, const std::string& postscript) {
+                         PyObject* given) {
   if (match == Match::kRaised) return nullptr;
-  const bool overflows = match == Match::kOutOfRange;
-  refuse(overflows ? PyExc_OverflowError : PyExc_TypeError, place,
-         mismatch_text(match, wanted, given_text(match, given)) + (overflows ? "" : postscript));
-  return nullptr;
+  Misfit misfit;
+  misfit.note_argument(place.argument, match, wanted, given);
+  return misfit.raise(std::string(place.prefix) + place.function);
 }
 
 }  // namespace thnn::python

@@ -1,7 +1,5 @@
 #include "python/runtime/call/binding.h"
 
-#include "python/runtime/arrays/mismatch.h"
-
 namespace thnn::python {
 
 std::string_view Arguments::keyword(Py_ssize_t index) const {
@@ -23,11 +21,11 @@ std::string Arguments::text() const {
 }
 
 bool Binding::bind_rest(const Signature& signature, const Arguments& arguments, int taken,
-                        ListMisfit* misfit) {
+                        Misfit* misfit) {
   const Py_ssize_t count = arguments.positional_count;
   bool fits = true;
   if (count > taken && !signature.long_args) {
-    if (misfit) misfit->cost += ListMisfit::kCost * static_cast<int>(count - taken - 1);
+    if (misfit) misfit->cost += Misfit::kCost * static_cast<int>(count - taken - 1);
     fits = note_problem(misfit, [&] {
       return "takes " + std::to_string(taken - signature.method) + " positional arguments, not " +
              std::to_string(count - signature.method);
@@ -46,7 +44,7 @@ bool Binding::bind_rest(const Signature& signature, const Arguments& arguments, 
 }
 
 bool Binding::bind_keyword(const Signature& signature, std::string_view name, PyObject* value,
-                           ListMisfit* misfit) {
+                           Misfit* misfit) {
   for (int i = 0; i < signature.count; ++i) {
     const int index = signature.order[i];
     const char* declared = signature.parameters[index].name;
@@ -71,11 +69,11 @@ bool Binding::bind_keyword(const Signature& signature, std::string_view name, Py
   return note_problem(misfit, [&] { return "has no parameter named " + std::string(name); });
 }
 
-bool Binding::bind_outputs(uint64_t outputs, PyObject* out, ListMisfit* misfit) {
+bool Binding::bind_outputs(uint64_t outputs, PyObject* out, Misfit* misfit) {
   const bool several = PyTuple_Check(out);
   const int count = __builtin_popcountll(outputs);
   if ((several ? PyTuple_GET_SIZE(out) : 1) != count) {
-    if (misfit) misfit->cost -= ListMisfit::kCost + 1;  // it is also noted as missing
+    if (misfit) misfit->cost -= Misfit::kCost + 1;  // it is also noted as missing
     return note_problem(
         misfit, [&] { return "out must be a tuple of " + std::to_string(count) + " tensors"; });
   }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "python/runtime/support.h"
+#include "python/runtime/arrays/mismatch.h"
 
 namespace thnn::python {
 
@@ -20,19 +20,11 @@ struct Arguments {
   std::string text() const;
 };
 
-// What is wrong with an argument list. It is worked out only once the call has failed.
-struct ListMisfit {
-  static constexpr int kCost = 4;  // of one problem: more than that of any one wrong argument
-
-  int cost = 0;         // how far off the list is
-  std::string problem;  // the first
-};
-
 // Returns false. `text` is a function so that a call that goes on to succeed builds no strings.
 template <typename Text>
-bool note_problem(ListMisfit* misfit, Text text) {
+bool note_problem(Misfit* misfit, Text text) {
   if (!misfit) return false;
-  misfit->cost += ListMisfit::kCost;
+  misfit->cost += Misfit::kCost;
   if (misfit->problem.empty()) misfit->problem = text();
   return false;
 }
@@ -40,7 +32,7 @@ bool note_problem(ListMisfit* misfit, Text text) {
 class Binding {
  public:
   // It goes on after a problem, so that a `misfit` hears of them all.
-  bool bind(const Signature& signature, const Arguments& arguments, ListMisfit* misfit) {
+  bool bind(const Signature& signature, const Arguments& arguments, Misfit* misfit) {
     const Py_ssize_t count = arguments.positional_count;
     const int taken = static_cast<int>(std::min<Py_ssize_t>(count, signature.positional_count));
     uint64_t bits = 0;
@@ -66,10 +58,10 @@ class Binding {
 
  private:
   bool bind_rest(const Signature& signature, const Arguments& arguments, int taken,
-                 ListMisfit* misfit);
+                 Misfit* misfit);
   bool bind_keyword(const Signature& signature, std::string_view name, PyObject* value,
-                    ListMisfit* misfit);
-  bool bind_outputs(uint64_t outputs, PyObject* out, ListMisfit* misfit);
+                    Misfit* misfit);
+  bool bind_outputs(uint64_t outputs, PyObject* out, Misfit* misfit);
 };
 
 }  // namespace thnn::python

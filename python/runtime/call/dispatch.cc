@@ -132,7 +132,7 @@ Fit Dispatch::convert(const Overload& overload, bool numbers, Misfit* misfit) {
       if (!misfit) return Fit::kNo;
       const bool any_column = index == overload.leader && !leader_ && operand.type == Type::kTensor;
       note_argument(*misfit, overload, index, match,
-                    any_column ? columns_text(overload, false) : wanted_text(operand, column_));
+                    any_column ? columns_text(overload, false) : wanted_text(operand, column_, match));
     }
   }
   return misfit ? Fit::kNo : Fit::kYes;

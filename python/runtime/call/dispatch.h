@@ -12,14 +12,6 @@ struct FunctionObject {
   const Function* function;
 };
 
-// Why an overload does not fit: the list's problem, or else the first wrong argument.
-struct Misfit : ListMisfit {
-  Match match = Match::kWrongType;
-  const char* argument = nullptr;
-  std::string wanted;
-  std::string given;
-};
-
 class Dispatch {
  public:
   Dispatch(FunctionObject& self, const Arguments& arguments)

@@ -1,6 +1,7 @@
 // The error for a call that fits no overload.
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "python/runtime/call/dispatch.h"
 
@@ -19,17 +20,11 @@ void Dispatch::note_argument(Misfit& misfit, const Overload& overload, int index
                                         : PyNumber_Check(culprit) && !is_array(culprit);
   misfit.cost += match == Match::kOutOfRange ? 1 : same_kind ? 2 : 3;
   if (misfit.argument) return;
-  misfit.argument = overload.outputs & bit(index) ? "out" : operand.name;
-  misfit.match = match;
-  misfit.wanted = std::move(wanted);
-  misfit.given = given_text(match, culprit);
+  const char* name = overload.outputs & bit(index) ? "out" : operand.name;
+  misfit.note_argument(name, match, std::move(wanted), culprit);
   const bool trailing = operand.type == Type::kIntegers && binding_.trailing_start >= 0;
   if (match == Match::kWrongType && (is_part || trailing)) {
     misfit.given.insert(0, "one that holds ");
-  }
-  if (match == Match::kOutOfRange) {
-    misfit.wanted = scalar_type_text(
-        operand.type == Type::kIntegers ? Type::kInt64 : concrete_type(operand.type, column_));
   }
 }
 
@@ -44,29 +39,23 @@ PyObject* Dispatch::raise_no_match() {
   for (int i = 0; i < function.overload_count; ++i) {
     if (fit(function.overloads[i], true, &misfits[i]) == Fit::kRaised) return nullptr;
   }
-  const Misfit& nearest = *std::min_element(misfits.begin(), misfits.end(),
-                                            [](auto& a, auto& b) { return a.cost < b.cost; });
+  const auto nearest = std::min_element(misfits.begin(), misfits.end(),
+                                        [](auto& a, auto& b) { return a.cost < b.cost; });
 
-  std::string problem = nearest.problem;
-  const bool overflows = problem.empty() && nearest.match == Match::kOutOfRange;
-  if (problem.empty() && nearest.argument) {
-    // Overloads that are just as near and stumble over the same argument add what they would take.
-    std::vector<std::string> wanted;
-    for (const Misfit& other : misfits) {
-      if (other.cost == nearest.cost && other.problem.empty() && other.argument &&
-          std::strcmp(other.argument, nearest.argument) == 0 &&
-          std::find(wanted.begin(), wanted.end(), other.wanted) == wanted.end()) {
-        problem += (wanted.empty() ? "" : " or ") + other.wanted;
-        wanted.push_back(other.wanted);
+  // Overloads that are just as near and stumble over the same argument add what they would take.
+  if (nearest->argument && nearest->match == Match::kWrongType) {
+    std::set<std::string> wanted = {nearest->wanted};
+    for (auto other = nearest + 1; other != misfits.end(); ++other) {
+      if (other->cost == nearest->cost && other->problem.empty() && other->argument &&
+          std::strcmp(other->argument, nearest->argument) == 0 &&
+          wanted.insert(other->wanted).second) {
+        nearest->wanted += " or " + other->wanted;
       }
     }
-    problem =
-        nearest.argument +
-        (" " + mismatch_text(nearest.match, overflows ? nearest.wanted : problem, nearest.given));
   }
 
-  const char* marked = function.overloads[&nearest - misfits.data()].text;
-  std::string listing;
+  const char* marked = function.overloads[nearest - misfits.begin()].text;
+  std::string listing = "one of these overloads, with > at the nearest";
   for (int i = 0; i < function.overload_count; ++i) {
     const char* signature = function.overloads[i].text;
     const auto same = [&](const Overload& other) { return other.text == signature; };
@@ -74,9 +63,7 @@ PyObject* Dispatch::raise_no_match() {
     listing +=
         (signature == marked ? "\n  > " : "\n    ") + (function.name + std::string(signature));
   }
-  return PyErr_Format(overflows ? PyExc_OverflowError : PyExc_TypeError,
-                      "%s: %s\n  given: %s\n  overloads, with > at the nearest:%s", function.name,
-                      problem.c_str(), arguments_.text().c_str(), listing.c_str());
+  return nearest->raise(function.name, arguments_.text(), listing);
 }
 
 }  // namespace thnn::python

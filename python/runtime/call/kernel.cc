@@ -28,11 +28,10 @@ Place place_of(const Kernel& kernel, int index) {
     given += separator + describe(objects[i]);
     expected += separator + (parameter.flags & kOptional ? "[" + entry + " or None]" : entry);
   }
-  const Parameter& parameter = kernel.parameters[index];
-  std::string wanted = wanted_text(parameter, column);
-  if (match == Match::kWrongType && (parameter.flags & kOptional)) wanted += " or None";
-  raise_mismatch(match, place_of(kernel, index), wanted, objects[index],
-                 "\n  given:    (" + given + ")\n  expected: (" + expected + ")");
+  const Parameter& wrong = kernel.parameters[index];
+  Misfit misfit;
+  misfit.note_argument(wrong.name, match, wanted_text(wrong, column, match), objects[index]);
+  misfit.raise(std::string(kernel.column) + kernel.name, "(" + given + ")", "(" + expected + ")");
 }
 
 // Gives a left-out parameter its default.
@@ -171,14 +170,10 @@ bool is_positional(Supply supply) {
 }
 
 [[gnu::cold]] bool refuse_call(KernelObject& self, const Arguments& arguments, Binding& binding) {
-  ListMisfit misfit;
+  Misfit misfit;
   binding.bind(self.signature, arguments, &misfit);
   Ref outline(call_helper("thnn._signatures", "outline", as_object(&self)));
-  if (outline) {
-    PyErr_Format(PyExc_TypeError, "%s: %s\n  given:    %s\n  expected: %U",
-                 self.base.full_name().c_str(), misfit.problem.c_str(), arguments.text().c_str(),
-                 outline.get());
-  }
+  if (outline) misfit.raise(self.base.full_name(), arguments.text(), utf8(outline.get()));
   return false;
 }
 

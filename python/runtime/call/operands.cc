@@ -28,7 +28,11 @@ Type concrete_type(Type type, Column column) {
   return kRealTypes[column.cuda() && th::is_floating(column.dtype) ? row.math : row.accreal];
 }
 
-std::string wanted_text(const Parameter& operand, Column column) {
+std::string wanted_text(const Parameter& operand, Column column, Match match) {
+  if (match == Match::kWrongType && (operand.flags & kOptional)) {
+    return wanted_text(operand, column) + " or None";
+  }
+  const bool overflows = match == Match::kOutOfRange;
   const auto tensor = [&] {
     return tensor_type_text(dtype_of(operand, column), is_cuda(operand, column));
   };
@@ -38,16 +42,16 @@ std::string wanted_text(const Parameter& operand, Column column) {
     case Type::kTensors:
       return "a list of " + tensor() + "s";
     case Type::kSparse:
-      return "sparse " + tensor();
+      return overflows ? "int64" : "sparse " + tensor();  // only its shape can overflow
     case Type::kStorage:
       return "contiguous, writable 1-D " + tensor();
     case Type::kIntegers:
-      return "a sequence of int64";
+      return overflows ? "int64" : "a sequence of int64";
     case Type::kReal:
     case Type::kAccreal:
-      return scalar_type_text(concrete_type(operand.type, column)) + " number";
+      return scalar_type_text(concrete_type(operand.type, column)) + (overflows ? "" : " number");
     default:
-      return scalar_type_text(concrete_type(operand.type, column));
+      return scalar_type_text(operand.type);
   }
 }
 

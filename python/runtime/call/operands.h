@@ -12,8 +12,8 @@ namespace thnn::python {
 
 // Replaces `real` and `accreal` by the column's types.
 Type concrete_type(Type type, Column column);
-// Such as "float32 tensor".
-std::string wanted_text(const Parameter& operand, Column column);
+// Such as "float32 tensor". After a failed `match`, it is what the argument should have been.
+std::string wanted_text(const Parameter& operand, Column column, Match match = Match::kOk);
 
 inline int dtype_of(const Parameter& operand, Column column) {
   return operand.flags & kGeneric ? column.dtype : operand.dtype;

@@ -160,8 +160,8 @@ def test_a_mismatch_lists_every_overload_and_marks_the_nearest():
         f.blur(Floats(), np.ones(1))
     assert str(raised.value).splitlines() == [
         "blur: source must be float32 tensor, not float64 numpy.ndarray",
-        f"  given: ({__name__}.Floats, float64 numpy.ndarray)",
-        "  overloads, with > at the nearest:",
+        f"  given:    ({__name__}.Floats, float64 numpy.ndarray)",
+        "  expected: one of these overloads, with > at the nearest",
         "    blur(source: Tensor)",
         "  > blur(self: Tensor, source: Tensor)",
     ]
