@@ -15,9 +15,9 @@ Place place_of(const Kernel& kernel, int index) {
   return {kernel.column, kernel.name, kernel.parameters[index].name};
 }
 
-[[gnu::cold]] void raise_wrong_argument(Match match, const Kernel& kernel, int index,
+[[gnu::cold]] bool refuse_argument(Match match, const Kernel& kernel, int index,
                                         PyObject* const* objects) {
-  if (match == Match::kRaised) return;
+  if (match == Match::kRaised) return false;
   const Column column = {kernel.dtype, kernel.cuda ? 0 : TH_CPU};
   std::string given, expected;
   for (int i = 0; i < kernel.parameter_count; ++i) {
@@ -32,6 +32,7 @@ Place place_of(const Kernel& kernel, int index) {
   Misfit misfit;
   misfit.note_argument(wrong.name, match, wanted_text(wrong, column, match), objects[index]);
   misfit.raise(std::string(kernel.column) + kernel.name, "(" + given + ")", "(" + expected + ")");
+  return false;
 }
 
 // Gives a left-out parameter its default.
@@ -97,22 +98,12 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
   uint64_t writable = 0;
   for (int i = 0; i < kernel.parameter_count; ++i) {
     const Parameter& parameter = kernel.parameters[i];
-    PyObject* object = objects[i];
-    Match match = Match::kOk;
-    if (!object) {
+    if (!objects[i]) {
       supply(parameter, like, loans, &values[i]);
-    } else if (object == Py_None && (parameter.flags & kOptional)) {
-      values[i].pointer = nullptr;
-      continue;
-    } else if (parameter.type != Type::kTensor) {
-      match = convert_scalar(object, parameter.type, &values[i]);
     } else {
-      match = lend_as(loans, object, place_of(kernel, i), parameter.dtype, parameter.flags & kCuda,
-                      &values[i].tensor);
-    }
-    if (match != Match::kOk) {
-      raise_wrong_argument(match, kernel, i, objects);
-      return false;
+      const Match match =
+          convert_argument(loans, kernel.column, kernel.name, parameter, objects[i], &values[i]);
+      if (match != Match::kOk) return refuse_argument(match, kernel, i, objects);
     }
     if (parameter.type == Type::kTensor && parameter.role != Role::kRead && values[i].tensor) {
       writable |= bit(i);

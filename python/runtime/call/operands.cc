@@ -33,8 +33,9 @@ std::string wanted_text(const Parameter& operand, Column column, Match match) {
     return wanted_text(operand, column) + " or None";
   }
   const bool overflows = match == Match::kOutOfRange;
+  const Parameter concrete = in_column(operand, column);
   const auto tensor = [&] {
-    return tensor_type_text(dtype_of(operand, column), is_cuda(operand, column));
+    return tensor_type_text(concrete.dtype, concrete.flags & kCuda);
   };
   switch (operand.type) {
     case Type::kTensor:
@@ -49,7 +50,7 @@ std::string wanted_text(const Parameter& operand, Column column, Match match) {
       return overflows ? "int64" : "a sequence of int64";
     case Type::kReal:
     case Type::kAccreal:
-      return scalar_type_text(concrete_type(operand.type, column)) + (overflows ? "" : " number");
+      return scalar_type_text(concrete.type) + (overflows ? "" : " number");
     default:
       return scalar_type_text(operand.type);
   }
@@ -88,14 +89,7 @@ Match Operands::lend(const Parameter& operand, PyObject* object, int dtype, bool
 Match Operands::convert(const Parameter& operand, Column column, PyObject* object, bool numbers,
                         Value* value) {
   culprit = object;
-  if (object == Py_None && (operand.flags & kOptional)) {
-    value->pointer = nullptr;
-    return Match::kOk;
-  }
-  switch (operand.type) {
-    case Type::kTensor:
-      return lend(operand, object, dtype_of(operand, column), is_cuda(operand, column),
-                  &value->tensor);
+  switch (object == Py_None ? Type::kVoid : operand.type) {  // None is no list, of any kind
     case Type::kTensors:
       return convert_tensors(operand, column, object, value);
     case Type::kSparse:
@@ -115,7 +109,7 @@ Match Operands::convert(const Parameter& operand, Column column, PyObject* objec
       }
       [[fallthrough]];
     default:
-      return convert_scalar(object, concrete_type(operand.type, column), value);
+      return convert_argument(loans, "", function_, in_column(operand, column), object, value);
   }
 }
 

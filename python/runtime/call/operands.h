@@ -15,12 +15,14 @@ Type concrete_type(Type type, Column column);
 // Such as "float32 tensor". After a failed `match`, it is what the argument should have been.
 std::string wanted_text(const Parameter& operand, Column column, Match match = Match::kOk);
 
-inline int dtype_of(const Parameter& operand, Column column) {
-  return operand.flags & kGeneric ? column.dtype : operand.dtype;
-}
-
-inline bool is_cuda(const Parameter& operand, Column column) {
-  return operand.flags & kColumnDevice ? column.cuda() : (operand.flags & kCuda) != 0;
+// The operand as a kernel's descriptor would have it: with the column's types and kind of device.
+inline Parameter in_column(Parameter operand, Column column) {
+  operand.type = concrete_type(operand.type, column);
+  if (operand.flags & kGeneric) operand.dtype = column.dtype;
+  if (operand.flags & kColumnDevice) {
+    operand.flags = column.cuda() ? operand.flags | kCuda : operand.flags & ~kCuda;
+  }
+  return operand;
 }
 
 // Lends a tensor that must be of this element type and kind of device.
@@ -32,6 +34,21 @@ inline Match lend_as(Loans& loans, PyObject* object, const Place& place, int dty
   *tensor = &loan->tensor;
   const bool fits = loan->tensor.dtype == dtype && (loan->tensor.device != TH_CPU) == cuda;
   return fits ? Match::kOk : Match::kWrongType;
+}
+
+// Converts what kernels and overloads both take: None, a scalar or a tensor. `prefix` and
+// `function` are those of its Place.
+[[gnu::always_inline]] inline Match convert_argument(Loans& loans, const char* prefix,
+                                                     const char* function,
+                                                     const Parameter& parameter, PyObject* object,
+                                                     Value* value) {
+  if (object == Py_None && (parameter.flags & kOptional)) {
+    value->pointer = nullptr;
+    return Match::kOk;
+  }
+  if (parameter.type != Type::kTensor) return convert_scalar(object, parameter.type, value);
+  return lend_as(loans, object, {prefix, function, parameter.name}, parameter.dtype,
+                 parameter.flags & kCuda, &value->tensor);
 }
 
 // None, the one result, or a tuple of several.
