@@ -87,10 +87,10 @@ std::string device_name(int device) {
   return device == TH_CPU ? "cpu" : "cuda:" + std::to_string(device);
 }
 
-std::string shape_text(int ndim, const int64_t* size) {
-  std::string text = "[";
-  for (int axis = 0; axis < ndim; ++axis) text += (axis ? ", " : "") + std::to_string(size[axis]);
-  return text + "]";
+std::string shape_text(const th::Shape& shape) {
+  std::string sizes;
+  for (const int64_t size : shape) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
+  return "[" + sizes + "]";
 }
 
 PyObject* call_helper(const char* module, const char* function, PyObject* argument) {

@@ -70,7 +70,7 @@ THStorage* storage_owned_by(PyObject* owner, const THTensor& tensor);
 std::string utf8(PyObject* text);
 std::string type_name(PyObject* object);
 std::string device_name(int device);
-std::string shape_text(int ndim, const int64_t* size);
+std::string shape_text(const th::Shape& shape);
 
 // Calls a function of a Python module, which is imported on first use.
 PyObject* call_helper(const char* module, const char* function, PyObject* argument);

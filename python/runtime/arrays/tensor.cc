@@ -162,12 +162,7 @@ PyObject* view_as_tensor(PyObject* array) {
 
 bool fill_with_zeros(THTensor* tensor) {
   static int64_t zero = 0;
-  THTensor source = *tensor;
-  source.data = &zero;
-  source.storage = nullptr;
-  source.lender = nullptr;
-  source.device = TH_CPU;
-  source.flags = TH_READ_ONLY;
+  THTensor source = th::row_major(&zero, tensor->dtype, TH_CPU, th::Shape(*tensor));
   std::memset(source.stride, 0, sizeof source.stride);
   return THTensor_copy(tensor, &source);
 }

@@ -97,7 +97,7 @@ Fit Dispatch::follow_twin(const Overload& overload) {
   if (loan->tensor.ndim != 0) {
     if (!overload.twin_only) return Fit::kNo;
     refuse(PyExc_ValueError, operands_.place(operand),
-           "has shape " + shape_text(loan->tensor.ndim, loan->tensor.size) + ", expected []");
+           "has shape " + shape_text(th::Shape(loan->tensor)) + ", expected []");
     return Fit::kRaised;
   }
   // Reading a number back from a device would wait for it.

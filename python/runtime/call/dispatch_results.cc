@@ -45,12 +45,9 @@ class ResultOwner {
 };
 
 THTensor flat_view(THStorage* storage, Column column) {
-  THTensor view;
-  THTensor_init(&view, static_cast<THDtype>(column.dtype), column.device);
+  const int64_t count = THStorage_bytes(storage) / th::element_size(column.dtype);
+  THTensor view = th::row_major(THStorage_data(storage), column.dtype, column.device, {count});
   view.storage = storage;
-  view.data = THStorage_data(storage);
-  view.size[0] = THStorage_bytes(storage) / th::element_size(column.dtype);
-  view.flags = 0;
   return view;
 }
 

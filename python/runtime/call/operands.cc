@@ -135,10 +135,7 @@ Match Operands::convert_number(const Parameter& operand, Type type, PyObject* ob
   }
   const bool integral = !th::is_floating(loan->tensor.dtype);
   Value element;
-  THTensor target;
-  THTensor_init(&target, integral ? TH_LONG : TH_DOUBLE, TH_CPU);
-  target.data = &element;
-  target.ndim = 0;
+  THTensor target = th::row_major(&element, integral ? TH_LONG : TH_DOUBLE, TH_CPU, {});
   THClearLastError();
   if (!run_lent(loans, false, false, [&] { THTensor_copy(&target, &loan->tensor); })) {
     return Match::kRaised;

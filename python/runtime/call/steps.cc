@@ -8,11 +8,11 @@ namespace thnn::python {
 namespace {
 
 std::string with_shape(const char* name, const THTensor& tensor) {
-  return std::string(name) + " has shape " + shape_text(tensor.ndim, tensor.size);
+  return std::string(name) + " has shape " + shape_text(th::Shape(tensor));
 }
 
-bool expands_to(const THTensor& tensor, const std::vector<int64_t>& shape) {
-  return tensor.ndim <= static_cast<int>(shape.size()) &&
+bool expands_to(const THTensor& tensor, const th::Shape& shape) {
+  return tensor.ndim <= shape.ndim() &&
          std::equal(tensor.size, tensor.size + tensor.ndim, shape.end() - tensor.ndim,
                     [](int64_t own, int64_t wanted) { return own == wanted || own == 1; });
 }
@@ -40,7 +40,7 @@ bool Steps::wrap_dim(const char* name, int64_t* dim, int ndim) {
 }
 
 bool Steps::broadcast(std::initializer_list<Named> tensors, bool inplace, bool fallback) {
-  Shape shape;
+  Shape reversed;  // since shapes line up at their last axes
   const THTensor* first = nullptr;
   bool equal_counts = true;
   for (const Named& named : tensors) {
@@ -49,14 +49,13 @@ bool Steps::broadcast(std::initializer_list<Named> tensors, bool inplace, bool f
     if (!first) first = tensor;
     equal_counts &= th::numel(*tensor) == th::numel(*first);
     if (inplace && tensor != first) continue;
-    if (tensor->ndim > static_cast<int>(shape.size())) {
-      shape.insert(shape.begin(), tensor->ndim - shape.size(), 1);
-    }
-    for (int back = 1; back <= tensor->ndim; ++back) {
-      int64_t& size = shape[shape.size() - back];
-      if (size == 1) size = tensor->size[tensor->ndim - back];
+    while (reversed.ndim() < tensor->ndim) reversed.append(1);
+    for (int back = 0; back < tensor->ndim; ++back) {
+      if (reversed[back] == 1) reversed[back] = tensor->size[tensor->ndim - 1 - back];
     }
   }
+  Shape shape;
+  for (int back = reversed.ndim() - 1; back >= 0; --back) shape.append(reversed[back]);
   const auto fits = [&](Named named) {
     return !*named.tensor || expands_to(**named.tensor, shape);
   };
@@ -73,18 +72,19 @@ bool Steps::broadcast(std::initializer_list<Named> tensors, bool inplace, bool f
 }
 
 bool Steps::gather(std::initializer_list<Axis> axes, bool scalars, Shape* shape) const {
+  if (axes.size() > TH_MAX_DIMS) return fail(TH_VALUE_ERROR, "a shape has too many axes");
   for (const Axis& source : axes) {
     if (!source.tensor) return fail(TH_TYPE_ERROR, source.name + std::string(" must be a tensor"));
     if (scalars && source.tensor->ndim == 0) {
-      shape->push_back(1);
+      shape->append(1);
     } else if (source.axis >= 0 && source.axis < source.tensor->ndim) {
-      shape->push_back(source.tensor->size[source.axis]);
+      shape->append(source.tensor->size[source.axis]);
     } else {
       return fail(TH_VALUE_ERROR, with_shape(source.name, *source.tensor) + ", which has no axis " +
                                       std::to_string(source.axis));
     }
   }
-  return shape->size() <= TH_MAX_DIMS || fail(TH_VALUE_ERROR, "a shape has too many axes");
+  return true;
 }
 
 bool Steps::expand(Named tensor, std::initializer_list<Axis> axes) {
@@ -93,21 +93,18 @@ bool Steps::expand(Named tensor, std::initializer_list<Axis> axes) {
   if (*tensor.tensor && !expands_to(**tensor.tensor, shape)) {
     return fail(TH_VALUE_ERROR, with_shape(tensor.name, **tensor.tensor) +
                                     ", which does not broadcast to " +
-                                    shape_text(static_cast<int>(shape.size()), shape.data()));
+                                    shape_text(shape));
   }
   return expand_to(tensor, shape);
 }
 
 bool Steps::expand_to(Named named, const Shape& shape) {
   const THTensor* source = *named.tensor;
-  if (!source ||
-      std::equal(shape.begin(), shape.end(), source->size, source->size + source->ndim)) {
-    return true;
-  }
+  if (!source || shape.matches(source->ndim, source->size)) return true;
   // The view holds the memory, in case the same tensor is also a result that gets resized.
   THTensor* view = views_.emplace_back(THTensor_newView(*named.tensor), THTensor_free).get();
   if (!view) return false;
-  view->ndim = static_cast<int>(shape.size());
+  view->ndim = shape.ndim();
   view->flags = TH_READ_ONLY;
   for (int axis = 0; axis < view->ndim; ++axis) {
     const int own = axis - (view->ndim - source->ndim);
@@ -120,17 +117,17 @@ bool Steps::expand_to(Named named, const Shape& shape) {
 
 bool Steps::resize(const char* name, THTensor* tensor, int64_t ndim, const int64_t* size) {
   if (ndim > TH_MAX_DIMS) return fail(TH_VALUE_ERROR, "a shape has too many axes");
-  const Shape shape(size, size + ndim);  // `size` may be the tensor's own
-  if (!tensor || THTensor_resize(tensor, static_cast<int>(ndim), shape.data())) return true;
+  const Shape shape(static_cast<int>(ndim), size);  // `size` may be the tensor's own
+  if (!tensor || THTensor_resize(tensor, shape.ndim(), shape.begin())) return true;
   return fail(THGetLastErrorKind(), with_shape(name, *tensor) + ", expected " +
-                                        shape_text(static_cast<int>(ndim), shape.data()) + ": " +
+                                        shape_text(shape) + ": " +
                                         THGetLastError());
 }
 
 bool Steps::resize(const char* name, THTensor* tensor, std::initializer_list<Axis> axes,
                    bool scalars) {
   Shape shape;
-  return gather(axes, scalars, &shape) && resize(name, tensor, shape.size(), shape.data());
+  return gather(axes, scalars, &shape) && resize(name, tensor, shape.ndim(), shape.begin());
 }
 
 bool Steps::zero(THTensor* tensor) { return !tensor || fill_with_zeros(tensor); }

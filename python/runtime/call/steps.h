@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "python/runtime/overload_abi.h"
+#include "th/shape.h"
 
 namespace thnn::python {
 
@@ -24,7 +25,7 @@ class Steps final : public ThunkFrame {
   bool make_scalar(THTensor* tensor) override;
 
  private:
-  using Shape = std::vector<int64_t>;
+  using Shape = th::Shape;
   using Owned = std::unique_ptr<THTensor, decltype(&THTensor_free)>;
 
   bool fail(THErrorKind kind, const std::string& message) const;
