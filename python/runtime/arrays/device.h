@@ -65,9 +65,7 @@ bool run_lent(Loans& loans, bool release, bool auto_gpu, Work work) {
     THSetLastError(TH_RUNTIME_ERROR, error.what());
   }
   if (thread) PyEval_RestoreThread(thread);
-  if (THGetLastErrorKind() == TH_OK) return true;
-  raise_th_error();
-  return false;
+  return THGetLastErrorKind() == TH_OK || raise_th_error();
 }
 
 }  // namespace thnn::python

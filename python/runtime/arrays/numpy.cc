@@ -7,9 +7,6 @@
 #include "python/runtime/arrays/masks.h"
 
 namespace thnn::python {
-
-PyTypeObject* ndarray_type = nullptr;
-
 namespace {
 
 constexpr auto kItemShifts =

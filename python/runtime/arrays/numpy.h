@@ -5,7 +5,7 @@
 
 namespace thnn::python {
 
-extern PyTypeObject* ndarray_type;
+inline PyTypeObject* ndarray_type;
 
 bool init_numpy();
 

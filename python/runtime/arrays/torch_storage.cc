@@ -3,9 +3,6 @@
 #include <unordered_map>
 
 namespace thnn::python {
-
-int64_t shared_torch_storages = 0;
-
 namespace {
 
 // The torch storage behind each shared one. Guarded by the GIL, and never destroyed, since a view

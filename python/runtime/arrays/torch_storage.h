@@ -25,7 +25,7 @@ bool torch_storage_holds(PyObject* storage, const THTensor& view);
 // Like storage_owned_by, for a thnn tensor that outlives the call. It takes no reference.
 THStorage* share_torch_storage(PyObject* storage, const THTensor& view);
 // How many of those exist.
-extern int64_t shared_torch_storages;
+inline int64_t shared_torch_storages;
 // False, with an exception, if `view` has such a storage and torch has taken the memory away.
 bool check_torch_view(const THTensor& view, const Place& place);
 

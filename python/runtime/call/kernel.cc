@@ -95,6 +95,7 @@ bool call_kernel_on_numpy(const Kernel& kernel, PyObject* const* objects, PyObje
 // null, gives the device of such tensors.
 bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like, Loans& loans,
                  Value* values, Value* result) {
+  result->integer = 0;
   uint64_t writable = 0;
   for (int i = 0; i < kernel.parameter_count; ++i) {
     const Parameter& parameter = kernel.parameters[i];
@@ -146,7 +147,6 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
 
 PyObject* call_for_number(const Kernel& kernel, PyObject* const* objects, Loans& loans) {
   Value values[kMaxParameters], result;
-  result.integer = 0;
   if (!call_kernel(kernel, objects, nullptr, loans, values, &result)) return nullptr;
   return scalar_to_python(kernel.result, result);
 }
@@ -266,7 +266,6 @@ PyObject* call_op(PyObject* self, PyObject* const* args, size_t nargsf, PyObject
   Loan* leader = nullptr;
   const Kernel* kernel = dispatch(as_kernel(self), binding, loans, &leader);
   Value values[kMaxParameters], result;
-  result.integer = 0;
   if (!kernel || !call_kernel(*kernel, binding.objects, leader, loans, values, &result)) {
     return nullptr;
   }

@@ -8,6 +8,8 @@
 namespace thnn::python {
 namespace {
 
+static_assert(sizeof(void*) == sizeof(int64_t), "an address shares its bits with Value::integer");
+
 Match out_of_range_or_raised() {
   if (!PyErr_ExceptionMatches(PyExc_OverflowError)) return Match::kRaised;
   PyErr_Clear();
@@ -80,12 +82,8 @@ Match convert_scalar_slowly(PyObject* object, Type type, Value* value) {
     case Type::kUInt32:
       return convert_integer<uint32_t>(object, value);
     case Type::kUInt64:
+    case Type::kPointer:
       return convert_unsigned(object, value);
-    case Type::kPointer: {
-      const Match match = convert_unsigned(object, value);
-      if (match == Match::kOk) value->pointer = reinterpret_cast<void*>(value->integer);
-      return match;
-    }
     case Type::kHalf:
     case Type::kFloat:
     case Type::kDouble:
@@ -107,7 +105,6 @@ PyObject* scalar_to_python(Type type, Value value) {
     case Type::kBool:
       return PyBool_FromLong(value.flag);
     case Type::kPointer:
-      return PyLong_FromVoidPtr(value.pointer);
     case Type::kUInt64:
       return PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.integer));
     case Type::kHalf:

@@ -1,6 +1,8 @@
 // The Python objects for kernels and their `ops` forms.
 #include "python/runtime/call/kernel.h"
 
+#include <unordered_map>
+
 #include "python/runtime/call/scalar.h"
 #include "python/runtime/objects/callable.h"
 
@@ -55,25 +57,22 @@ struct Namespace {
 bool add_namespace(PyObject* module, const Module& definition, const Namespace& space) {
   Ref members(PyDict_New());
   if (!members) return false;
+  std::unordered_map<std::string_view, KernelObject*> forms;
   for (int i = 0; i < definition.kernel_count; ++i) {
     const Kernel& kernel = definition.kernels[i];
-    Ref member(Py_XNewRef(PyDict_GetItemString(members.get(), kernel.name)));
-    if (!member) {
-      member = Ref(as_object(
+    KernelObject*& form = forms[kernel.name];
+    if (!form) {
+      Ref made(as_object(
           new_callable(space.type, module, space.call, space.scope, "", kernel.name, kernel.doc)));
+      // A class of static methods is the one kind of nested namespace that one stub can describe.
+      Ref member(made ? PyStaticMethod_New(made.get()) : nullptr);
       if (!member || PyDict_SetItemString(members.get(), kernel.name, member.get()) < 0) {
         return false;
       }
-      as_kernel(member.get()).declare(kernel, space.type == op_type);
+      form = &as_kernel(made.get());
+      form->declare(kernel, space.type == op_type);
     }
-    as_kernel(member.get()).columns[kernel.cuda][kernel.dtype] = &kernel;
-  }
-
-  // A class of static methods is the one kind of nested namespace that a single stub can describe.
-  PyObject *name, *member;
-  for (Py_ssize_t position = 0; PyDict_Next(members.get(), &position, &name, &member);) {
-    Ref wrapped(PyStaticMethod_New(member));
-    if (!wrapped || PyDict_SetItem(members.get(), name, wrapped.get()) < 0) return false;
+    form->columns[kernel.cuda][kernel.dtype] = &kernel;
   }
   return add_class(module, space.name, space.doc, members.get());
 }

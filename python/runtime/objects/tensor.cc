@@ -131,8 +131,7 @@ PyMethodDef methods[] = {
      "cpu($self, /)\n--\n\nA copy on the CPU, or the tensor itself if it is there."},
     {"cuda", method(tensor_cuda), METH_VARARGS | METH_KEYWORDS,
      "cuda($self, /, device=None)\n--\n\nA copy on a CUDA device, by default the current one, or "
-     "the "
-     "tensor itself if it is there."},
+     "the tensor itself if it is there."},
     {"numpy", tensor_numpy, METH_NOARGS, "numpy($self, /)\n--\n\nA NumPy view of this tensor."},
     {"type", tensor_type_name, METH_NOARGS,
      "type($self, /)\n--\n\nThe name of the tensor's class, which is a key of type2backend."},
