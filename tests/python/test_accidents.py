@@ -197,3 +197,12 @@ def test_one_wrong_dtype_among_many_arguments_is_named_first():
     )
     assert "thnn.FloatTensor, float64 numpy.ndarray, thnn.FloatTensor" in given
     assert "[float32 tensor bias or None]" in expected
+
+
+def test_an_overflow_shows_the_call_too():
+    with pytest.raises(OverflowError) as raised:
+        probe.FloatMix(floats(1), 2.0, 2**70)
+    first, given, expected = str(raised.value).splitlines()
+    assert first.startswith(f"FloatMix: def_ is {2**70}, which does not fit in int")
+    assert given == "  given:    (float32 numpy.ndarray, float, int)"
+    assert expected.startswith("  expected: (float32 tensor in_, ")

@@ -97,6 +97,8 @@ READ_ONLY = np.broadcast_to(np.float32(0), 1)
         (lambda x: f.firsts(x), TypeError, "tensors must be a list"),
         (lambda x: x.which("1"), TypeError, "other must be float32 tensor or sparse float32"),
         (lambda x: x.which(SPARSE._replace(values=Longs())), TypeError, "sparse .* holds .*Longs"),
+        (lambda x: x.which(SPARSE._replace(shape=(2**70,))), OverflowError, "fit in int64\n"),
+        (lambda x: plain_blocks.FloatScale(100, x, "x", 3), TypeError, "tensor or None, not str"),
         (lambda x: x.longs_only(), TypeError, "self must be an int64 tensor"),
         (lambda x: x.compiled_out(), TypeError, "compiled_out"),
         (lambda x: f.TensorMethods.plus(), TypeError, "self is missing"),
