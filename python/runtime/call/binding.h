@@ -57,8 +57,7 @@ class Binding {
   PyObject* device;
 
  private:
-  bool bind_rest(const Signature& signature, const Arguments& arguments, int taken,
-                 Misfit* misfit);
+  bool bind_rest(const Signature& signature, const Arguments& arguments, int taken, Misfit* misfit);
   bool bind_keyword(const Signature& signature, std::string_view name, PyObject* value,
                     Misfit* misfit);
   bool bind_outputs(uint64_t outputs, PyObject* out, Misfit* misfit);

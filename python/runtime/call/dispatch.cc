@@ -131,8 +131,9 @@ Fit Dispatch::convert(const Overload& overload, bool numbers, Misfit* misfit) {
       if (match == Match::kRaised) return Fit::kRaised;
       if (!misfit) return Fit::kNo;
       const bool any_column = index == overload.leader && !leader_ && operand.type == Type::kTensor;
-      note_argument(*misfit, overload, index, match,
-                    any_column ? columns_text(overload, false) : wanted_text(operand, column_, match));
+      note_argument(
+          *misfit, overload, index, match,
+          any_column ? columns_text(overload, false) : wanted_text(operand, column_, match));
     }
   }
   return misfit ? Fit::kNo : Fit::kYes;

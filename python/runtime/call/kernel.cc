@@ -16,7 +16,7 @@ Place place_of(const Kernel& kernel, int index) {
 }
 
 [[gnu::cold]] bool refuse_argument(Match match, const Kernel& kernel, int index,
-                                        PyObject* const* objects) {
+                                   PyObject* const* objects) {
   if (match == Match::kRaised) return false;
   const Column column = {kernel.dtype, kernel.cuda ? 0 : TH_CPU};
   std::string given, expected;

@@ -34,9 +34,7 @@ std::string wanted_text(const Parameter& operand, Column column, Match match) {
   }
   const bool overflows = match == Match::kOutOfRange;
   const Parameter concrete = in_column(operand, column);
-  const auto tensor = [&] {
-    return tensor_type_text(concrete.dtype, concrete.flags & kCuda);
-  };
+  const auto tensor = [&] { return tensor_type_text(concrete.dtype, concrete.flags & kCuda); };
   switch (operand.type) {
     case Type::kTensor:
       return tensor();

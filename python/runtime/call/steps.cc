@@ -92,8 +92,7 @@ bool Steps::expand(Named tensor, std::initializer_list<Axis> axes) {
   if (!gather(axes, false, &shape)) return false;
   if (*tensor.tensor && !expands_to(**tensor.tensor, shape)) {
     return fail(TH_VALUE_ERROR, with_shape(tensor.name, **tensor.tensor) +
-                                    ", which does not broadcast to " +
-                                    shape_text(shape));
+                                    ", which does not broadcast to " + shape_text(shape));
   }
   return expand_to(tensor, shape);
 }
@@ -119,9 +118,8 @@ bool Steps::resize(const char* name, THTensor* tensor, int64_t ndim, const int64
   if (ndim > TH_MAX_DIMS) return fail(TH_VALUE_ERROR, "a shape has too many axes");
   const Shape shape(static_cast<int>(ndim), size);  // `size` may be the tensor's own
   if (!tensor || THTensor_resize(tensor, shape.ndim(), shape.begin())) return true;
-  return fail(THGetLastErrorKind(), with_shape(name, *tensor) + ", expected " +
-                                        shape_text(shape) + ": " +
-                                        THGetLastError());
+  return fail(THGetLastErrorKind(), with_shape(name, *tensor) + ", expected " + shape_text(shape) +
+                                        ": " + THGetLastError());
 }
 
 bool Steps::resize(const char* name, THTensor* tensor, std::initializer_list<Axis> axes,
