@@ -62,7 +62,7 @@ TYPE_GROUPS: dict[str, tuple[str, ...]] = {
 }
 ELEMENT_NAMES = TYPE_GROUPS["all"] = TYPE_GROUPS["floating_point"] + TYPE_GROUPS["integral"]
 BACKENDS = ("CPU", "CUDA", "SparseCPU", "SparseCUDA")
-MAX_DIMS = 16  # TH_MAX_DIMS
+MAX_DIMS = 16  # TH_MAX_DIMS; //tests/codegen:constants_test compares them
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from thnn_codegen.model import Argument, Declaration, Role, type_table
 from thnn_codegen.model.wording import uses
 from thnn_codegen.settings import Settings
 
-MAX_PARAMETERS = 64  # kMaxParameters in python/runtime/abi.h
+MAX_PARAMETERS = 64  # the runtime's kMaxParameters; //tests/codegen:constants_test compares them
 
 _ROLES = {
     Role.READ: "kRead",
