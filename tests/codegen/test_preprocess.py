@@ -161,8 +161,9 @@ def test_twins_link_the_overloads_that_the_caller_sees():
         2,
         "(real value) -> scalar(self, value)",
     )
-    assert describe(short.sparse_twin[1]) == "(THSTensor* other) -> sparse(self, 1, other)"
-    assert (long.scalar_twin, len(long.sparse_twin[1].parameters)) == (None, 2)
+    assert long.scalar_twin is None
+    # A sparse tensor needs no link: its type picks an overload of its own.
+    assert "(THSTensor* other) -> sparse(self, 1, other)" in map(describe, found)
 
 
 def test_overloads_add_listed_pairs_where_preprocessing_takes_them_instead():

@@ -52,9 +52,8 @@ class Overload:
     variant: Variant
     values: tuple[Value, ...]  # the C call's arguments
     pairs: tuple[passes.Pair, ...]  # the backends and element types where it exists
-    # A 0-dim or a sparse tensor at that index of `values` sends the call to the other overload.
+    # A 0-dim tensor at that index of `values` sends the call to the other overload.
     scalar_twin: tuple[int, Overload] | None = None
-    sparse_twin: tuple[int, Overload] | None = None
 
     @property
     def parameters(self) -> tuple[Value, ...]:
@@ -291,27 +290,19 @@ def _link_twins(overloads: Sequence[Overload]) -> list[Overload]:
     for index, signature in enumerate(signatures):
         indexes.setdefault(signature, []).append(index)
 
-    def find(seeks: Callable[[AtenOption, AtenArgument], bool]) -> dict[int, tuple[int, int]]:
-        """Maps an overload that takes a tensor to that value's index and the other overload."""
-        found: dict[int, tuple[int, int]] = {}
-        for target, (overload, signature) in enumerate(zip(overloads, signatures, strict=True)):
-            for place, value in enumerate(overload.parameters):
-                if value.keyword_only or not seeks(overload.option, value.argument):
-                    continue
-                for twin in indexes.get(
-                    (*signature[:place], "Tensor", *signature[place + 1 :]), ()
-                ):
-                    if not pairs[twin].isdisjoint(pairs[target]):
-                        found.setdefault(twin, (overloads[twin].parameters[place].index, target))
-        return found
+    # Maps an overload that takes a tensor to that value's index and the one that takes a number.
+    found: dict[int, tuple[int, int]] = {}
+    for target, (overload, signature) in enumerate(zip(overloads, signatures, strict=True)):
+        for place, value in enumerate(overload.parameters):
+            if value.keyword_only or not passes.has_scalar_twin(overload.option, value.argument):
+                continue
+            for twin in indexes.get((*signature[:place], "Tensor", *signature[place + 1 :]), ()):
+                if not pairs[twin].isdisjoint(pairs[target]):
+                    found.setdefault(twin, (overloads[twin].parameters[place].index, target))
 
-    scalar, sparse = find(passes.has_scalar_twin), find(passes.has_dense_twin)
     linked = list(overloads)
-    # A target has one dense tensor fewer than its twin, so it is finished first.
-    for index in sorted(scalar.keys() | sparse.keys(), key=lambda i: signatures[i].count("Tensor")):
-        scalar_twin, sparse_twin = (
-            (twins[index][0], linked[twins[index][1]]) if index in twins else None
-            for twins in (scalar, sparse)
-        )
-        linked[index] = replace(linked[index], scalar_twin=scalar_twin, sparse_twin=sparse_twin)
+    # A target has one tensor fewer than its twin, so it is finished first.
+    for twin in sorted(found, key=lambda i: signatures[i].count("Tensor")):
+        index, target = found[twin]
+        linked[twin] = replace(linked[twin], scalar_twin=(index, linked[target]))
     return linked
