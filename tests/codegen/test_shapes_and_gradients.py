@@ -254,3 +254,24 @@ def test_python_finds_an_axis_or_a_parameter_whose_name_is_a_keyword():
         THTensor *dx);  // [OUT] [GRADIENT of x]"""
     marks = json.loads(bind_all(declarations(text, "x.h"), Settings())[-1].marks)
     assert [parameter.get("origin") for parameter in marks["parameters"]] == ["in", "lambda_", None]
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "// Doubles.\n// [ELEMENTWISE]\n// [FORMULA two(n) = 2 * n]\n// Twice.",
+        "// Doubles.\n// [FORMULA two(n) =\n//     2 * n] Twice. [ELEMENTWISE]",
+        "/* [FORMULA two(n) = 2 * n]\n   Doubles. Twice. [ELEMENTWISE] */",
+    ],
+)
+def test_a_formula_leaves_the_rest_of_its_comment_to_the_function(comment):
+    text = f"""{comment}
+TH_API void A_(f)(
+    THTensor *x,  // [SHAPE n]
+    THTensor *y); // [OUT] [SHAPE two(three(n))] The
+                  // [FORMULA three(n) = 3 * n] result.
+"""
+    declared = declarations(text, "x.h")[0]
+    assert declared.doc.split() == ["Doubles.", "Twice."]
+    assert declared.kernel.elementwise
+    assert declared.options[0].arguments[1].doc == "The result."

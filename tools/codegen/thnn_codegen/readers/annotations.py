@@ -36,16 +36,16 @@ class Annotations:
 
     def add_comments(self, run: Sequence[Token], *, documenting: bool = True) -> None:
         for comment in self._scanner.read(run):
-            if any(mark.is_of_header and not mark.fault for mark in comment.marks):
-                for mark in self._marks(comment):
-                    if mark.word == "FORMULA":
-                        self.formulas.update(
-                            [formulas.define(mark.value, self.formulas, mark.position)]
-                        )
-                        continue
-                    check_family(mark.value, mark.position)
-                    self.family = self._unused_families[mark.position] = mark
+            opening = next((m for m in comment.marks if m.is_of_header and not m.fault), None)
+            if opening and opening.word == "FAMILY":
+                check_family(opening.value, opening.position)
+                self._marks(comment)  # reports any others
+                self.family = self._unused_families[opening.position] = opening
                 continue
+            if opening:  # a formula, whose comment may go on to describe a function or a parameter
+                name, formula = formulas.define(opening.value, self.formulas, opening.position)
+                self.formulas[name] = formula
+                comment = replace(comment, marks=comment.marks[1:])
             self._unread[comment.position] = comment
             if documenting:
                 on_line = self._comments[comment.position.line]
