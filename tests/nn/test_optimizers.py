@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from thnn import nn
+from thnn.nn._structure import Structure
 
 GRADIENTS = np.random.default_rng(0).normal(size=(5, 3))
 
@@ -62,3 +63,15 @@ def test_a_module_chooses_what_is_trained():
     net = HalfFrozen(nn.PReLU(), nn.PReLU())
     Own(net).step()
     assert [layer.weight.item() for layer in net] == [0.25, 0]
+
+
+def test_a_step_looks_over_the_network_once(monkeypatch):
+    net = nn.Sequential(nn.PReLU())
+    optimizer, looks, is_current = nn.SGD(net, 1, weight_decay=1), [], Structure.is_current
+    optimizer.step()
+    monkeypatch.setattr(Structure, "is_current", lambda *a: looks.append(a) or is_current(*a))
+    optimizer.step()
+    assert len(looks) == 1
+    net.add(added := nn.PReLU())
+    optimizer.step()
+    assert added.weight.item() == 0

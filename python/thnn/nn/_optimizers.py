@@ -96,8 +96,11 @@ class Optimizer:
             self._notice_private_copy()
         module, call = self.__module, Call()
         try:
-            call.begin(module, True)
-            self._update_all(module.named_parameters())
+            structure = call.begin(module, True)
+            # Unless the module has its own, `named_parameters` would only check that again.
+            listing = module.named_parameters
+            is_usual = getattr(listing, "__func__", None) is Module.named_parameters
+            self._update_all(module._parameter_pairs(structure) if is_usual else listing())
         finally:
             call.end()
 
