@@ -190,6 +190,26 @@ def test_declared_references_are_no_children():
     assert repr(unpooling) == "SpatialMaxUnpooling(SpatialMaxPooling(2, 2))"
 
 
+@pytest.mark.parametrize(
+    ("references", "children"),
+    [
+        ("teacher", ["each"]),
+        (["teacher"], ["each"]),
+        (None, ["teacher", "each"]),
+        (property(lambda self: 3), ["teacher", "each"]),
+        ([np.ones(2)], ["teacher", "each"]),
+    ],
+)
+def test_references_may_be_one_name_or_an_attribute_for_another_purpose(references, children):
+    def init(self, teacher, each):
+        self.teacher, self.each = teacher, each
+
+    kind = type("Pointer", (nn.Module,), {"references": references, "__init__": init})
+    pointer = kind(nn.Tanh(), nn.Abs())
+    assert paths(pointer) == children
+    assert "each: Abs()" in repr(pointer)
+
+
 def test_cycles_end():
     inner = Holder(layer=nn.PReLU(), loop=[])
     outer = Holder(inner=inner)

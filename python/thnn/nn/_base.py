@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 from thnn._runtime import DoubleTensor, FloatTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
 from thnn.nn._memory import expose, running
-from thnn.nn._structure import Node, Structure, changes_structure, holds_layers, structure_of
+from thnn.nn._structure import (
+    Node,
+    Structure,
+    changes_structure,
+    holds_layers,
+    references_of,
+    structure_of,
+)
 
 
 class Component(Node):
@@ -142,7 +149,7 @@ class Component(Node):
         shown = []
         for name, declared in inspect.signature(type(self)).parameters.items():
             value = getattr(self, name, declared.default)
-            if name not in type(self).references and holds_layers(value):
+            if name not in references_of(self) and holds_layers(value):
                 continue
             if isinstance(declared.default, bool):  # `bias` holds the tensor that it asked for
                 value = value is not None and value is not False

@@ -54,6 +54,13 @@ def _lists_itself(module: Node) -> bool:
     return type(module).named_modules is not Node.named_modules
 
 
+def references_of(module: Node) -> Collection[str]:
+    """Its class's `references`. A class may use that name for something else, which lists none."""
+    listed: object = type(module).references
+    names = listed if isinstance(listed, _COLLECTIONS) else [listed]
+    return [name for name in names if isinstance(name, str)]
+
+
 def joined(path: str, name: object) -> str:
     return f"{path}.{name}" if path else str(name)
 
@@ -156,8 +163,9 @@ class Structure:
         self, holder: Node, root: Node, opened: dict[int, Any]
     ) -> Iterator[tuple[str, Node]]:
         holder._thread_workspace  # noqa: B018  # from now on, its assignments start a new edition
+        references = references_of(holder)
         for name, value in list(vars(holder).items()):
-            if name in type(holder).references:
+            if name in references:
                 continue
             if holds_layers(value):
                 yield from layers_in(value, name, opened)
