@@ -18,6 +18,10 @@ Shape: TypeAlias = tuple[Size, ...]
 Json: TypeAlias = Any
 
 
+class UnknownShapeError(ValueError):
+    """The arguments may be right, but the marks do not give a result's shape."""
+
+
 def _extreme(name: str, sign: int) -> Callable[[Size, Size], Size]:
     def choose(a: Size, b: Size) -> Size:
         for first, second in (a, b), (b, a):
@@ -125,7 +129,9 @@ class Sizes:
         if name not in self._results:
             return self._shapes.get(name, (0,))
         if name not in self._outputs:
-            raise ValueError(f"{name} has no [SHAPE] mark, so only a call can tell its shape")
+            raise UnknownShapeError(
+                f"{name} has no [SHAPE] mark, so only a call can tell its shape"
+            )
         mark = self._outputs[name]
         condition = self._value(mark.get("condition", 1), name)
         if _are_known(condition):
@@ -142,7 +148,7 @@ class Sizes:
             return given
         (form,) = forms
         if form["kind"] == "unknown":
-            raise ValueError(f"the shape of {name} depends on the data")
+            raise UnknownShapeError(f"the shape of {name} depends on the data")
         self._require(name, form)
         count = math.prod(given)
         if form["kind"] == "elements" and not (_are_known(count) and count == 0):

@@ -1,6 +1,7 @@
 """`result_shapes` tells what a call would give, from shapes alone."""
 
 import inspect
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -39,14 +40,19 @@ def shaped(*shape):
     return SimpleNamespace(shape=shape)
 
 
+def arguments_of(op, call):
+    declared = [p for p in op.parameters if p.supply != "hidden"]
+    values = zip(declared, call.copy(np.float32).arguments.values(), strict=True)
+    given = {p.name: v for p, v in values if p.supply in ("required", "default", "own")}
+    given.pop("generator", None)
+    return given
+
+
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_the_results_of_every_recorded_call(function):
     op = getattr(ops, function)
-    declared = [p for p in op.parameters if p.supply != "hidden"]
     for call in valid_calls()[function]:
-        values = zip(declared, call.copy(np.float32).arguments.values(), strict=True)
-        given = {p.name: v for p, v in values if p.supply in ("required", "default", "own")}
-        given.pop("generator", None)
+        given = arguments_of(op, call)
         inspect.signature(op).bind(**given)
         arrays = {name: v for name, v in given.items() if isinstance(v, np.ndarray)}
         predicted = op.result_shapes(**given | {n: shaped(*v.shape) for n, v in arrays.items()})
@@ -75,18 +81,43 @@ def test_a_given_result_counts_where_its_mark_lets_it():
     ("arguments", "error", "message"),
     [
         ((shaped(4, 4), 2, 2, 1, 1), ValueError, r"input has shape \[4, 4\], expected \[batch\?,"),
-        ((shaped(1, 4, 4), 2, 2, 0, 1), ValueError, "dW > 0 must hold, but is 0 > 0"),
-        ((shaped(1, 1, 4), 2, 2, 1, 1), ValueError, ">= kH must hold"),
+        ((shaped(1, 4, 4), 2, 2, 0, 1), ValueError, "dW must be positive, but is 0"),
+        ((shaped(1, 1, 4), 2, 2, 1, 1), ValueError, "too small for the window"),
+        ((shaped(Symbol(1), 4, 4), 2, 2, 0, 1), ValueError, "dW > 0 must hold, but is 0 > 0"),
+        ((shaped(2**40, 1, 2**40), 2, 2, 1, 1), ValueError, ">= kH must hold"),
         ((shaped(1, 4, 4), 2.0, 2, 1, 1), TypeError, "kW needs an integer"),
         ((shaped(1, 4, 4), np.array([2, 2]), 2, 1, 1), TypeError, "kW needs an integer"),
         ((shaped(1, 4, 4), 2, np.array(9), 1, 1), ValueError, ">= kH must hold"),
         ((None, 2, 2, 1, 1), TypeError, "input must have a shape"),
-        ((shaped(1, 4, 4), 2, 2, 1), TypeError, "missing a required argument: 'ceil_mode'"),
+        ((shaped(1, 4, 4), 2, 2, 1), TypeError, "ceil_mode is missing"),
     ],
 )
 def test_a_bad_call_is_refused(arguments, error, message):
-    with pytest.raises(error, match=f"^SpatialMaxPooling_updateOutput: .*{message}"):
+    with pytest.raises(error, match=f"SpatialMaxPooling_updateOutput: .*{message}"):
         ops.SpatialMaxPooling_updateOutput.result_shapes(*arguments, 0, 0, False)
+
+
+def spoilt(given):
+    """The arguments, with one fault at a time."""
+    yield given | {"unheard_of": 1}
+    for name, value in given.items():
+        yield {other: x for other, x in given.items() if other != name}
+        if isinstance(value, np.ndarray):
+            for shape in (*value.shape, 2, 2), (*value.shape[:-1], 37), value.shape[1:]:
+                yield given | {name: np.zeros(shape, value.dtype)}
+        elif type(value) is int:
+            yield from (given | {name: wrong} for wrong in (-1, 0, 50))
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_an_error_is_that_of_the_call(function):
+    op = getattr(ops, function)
+    for arguments in spoilt(arguments_of(op, valid_calls()[function][0])):
+        try:
+            op.result_shapes(**arguments)
+        except (TypeError, ValueError, OverflowError) as error:
+            with pytest.raises(type(error), match=f"^{re.escape(str(error))}$"):
+                op(**arguments)
 
 
 def test_inputs_must_agree():
