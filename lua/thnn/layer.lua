@@ -123,6 +123,19 @@ local function backward_method(layer, kernels, accumulating)
   return compile(layer, calls)
 end
 
+--- A key of `fields` that is no parameter of any of the kernels.
+local function stray_key(fields, kernels)
+  for key in pairs(fields) do
+    local is_known = false
+    for _, kernel in ipairs(kernels) do
+      is_known = is_known or has(kernel, "name", key)
+    end
+    if not is_known then
+      return key
+    end
+  end
+end
+
 --- The three methods of a forward kernel's module, and the fields that they use: the `working`
 -- tensors' element types, the `trained` pairs, and the `settings` with their `defaults`.
 return function(marks, name, fields)
@@ -137,6 +150,10 @@ return function(marks, name, fields)
   end
   if not forward then
     error("layer: there is no forward kernel named " .. tostring(name), 3)
+  end
+  local stray = stray_key(fields, { forward, unpack(backward) })
+  if stray then
+    error(("layer: %s has no parameter %s to rename"):format(name, stray), 3)
   end
   local layer = { kernel = name, fields = fields, is_loss = #backward > 0 and not reads_gradient }
   layer.given, layer.working, layer.trained, layer.settings, layer.defaults = {}, {}, {}, {}, {}

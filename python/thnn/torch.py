@@ -6,6 +6,7 @@ Importing this module imports torch. The rest of thnn waits until it is given a 
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,6 +44,10 @@ def differentiable(
             "differentiable needs at least one backward kernel, and none is marked "
             f"[BACKWARD of {forward.__name__}]"
         )
+    taken = {p.name for kernel in backward for p in kernel.parameters}
+    if unknown := {*(sources or ())} - taken:  # no error, since 0.1.0 allowed spare keys
+        fault = f"no backward kernel takes {', '.join(sorted(unknown))}, which `sources` lists"
+        warnings.warn(f"{forward.__name__}: {fault}", stacklevel=2)
     return Differentiable(forward, backward, dict(sources or {}), dict(gradients or {}))
 
 

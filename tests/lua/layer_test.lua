@@ -47,6 +47,13 @@ function tests.every_forward_kernel_makes_a_module()
   end
 end
 
+function tests.only_parameters_can_be_renamed()
+  local kernel = "Linear_updateOutput"
+  local renamed = nn.layer("Test", kernel, { weight = "w", gradWeight = "dw" })
+  check.equal(renamed.trained[1], { "w", "dw" })
+  check.fails("has no parameter wieght to rename", nn.layer, "Test", kernel, { wieght = "w" })
+end
+
 function tests.settings_come_in_the_order_of_the_header()
   check.equal(module_of("Threshold", 1, 7):forward(THNN.DoubleTensor({ 1, 2 })):totable(), { 7, 2 })
   check_gradients(module_of("PReLU", random(3), 3), random(2, 3), 1)

@@ -9,12 +9,15 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import re
+import warnings
 import weakref
 from collections.abc import Mapping
 from typing import Any, ClassVar, dataclass_transform
 
 from thnn import _unmarked
 from thnn._backends import type2backend
+from thnn._extensions import import_if_built
 from thnn._functional import Form, marked_backward, namespace_of
 from thnn._runtime import Op, Tensor, default_generator
 from thnn._signatures import Parameter
@@ -38,6 +41,20 @@ def form_of(kernel: Any) -> Form:
     form = Form(forward, _unmarked.backward_kernels(kernel, backend))
     form.arguments, form.results = _unmarked.layer_ends(form.arguments, form.results)
     return form
+
+
+def _kernels_of(kernel: Any) -> list[Any]:
+    """All that a module may call: those named like its forward kernel, and their backward ones."""
+    is_op = isinstance(kernel, Op)
+    if not is_op and not import_if_built("_THNN"):
+        return []
+    members = vars(namespace_of(kernel)) if is_op else type2backend["float32"].methods
+    prefix = getattr(kernel, "__name__", kernel).removesuffix(FORWARD) + "_"
+    found = [inspect.unwrap(member) for name, member in members.items() if name.startswith(prefix)]
+    if is_op or kernel + FORWARD in members:
+        form = form_of(kernel)
+        found += [form.forward, *(step.kernel for step in form.backward)]
+    return [member for member in found if hasattr(member, "parameters")]
 
 
 @dataclass_transform(eq_default=False)
@@ -76,6 +93,20 @@ class KernelCaller(Declared, Component):
         super().__init_subclass__()
         if not cls.kernel and not cls.__name__.startswith("_") and cls.__base__ is not KernelCaller:
             cls.kernel = cls.__name__
+        # The built-in classes share their tables, and must not load the kernels to be defined.
+        if vars(cls).get("renames") and not cls.__module__.startswith("thnn.nn."):
+            cls._check_renames()
+
+    @classmethod
+    def _check_renames(cls) -> None:
+        """Only warns where the kernel is a name, since 0.1.0 let such classes have spare keys."""
+        parameters = [p for kernel in _kernels_of(cls.kernel) for p in kernel.parameters]
+        known = {word for p in parameters for word in (p.name, *re.findall(r"\w+", p.shape or ""))}
+        inherited = (getattr(base, "renames", ()) for base in cls.__bases__)
+        if parameters and (unknown := {*cls.renames}.difference(known, *inherited)):
+            fault = f"has no parameter or axis {', '.join(sorted(unknown))}, which `renames` lists"
+            cls._require(not isinstance(cls.kernel, Op), fault)
+            warnings.warn(f"{cls.__name__}: {cls.kernel} {fault}", stacklevel=3)
 
     @classmethod
     def _derive(cls, form: Form) -> dict[str, tuple[type, Any]]:

@@ -152,6 +152,8 @@ def test_a_result_that_backward_reads_is_not_overwritten():
         (nn.Layer, {"kernel": novel.Floatpower}, "from an `ops` namespace"),
         (nn.Layer, {"kernel": novel.ops.grow, "learned": ("y",)}, "no tensor y with a gradient"),
         (nn.Layer, {"kernel": novel.ops.power, "renames": {"negate": "float"}}, "another name"),
+        (nn.Layer, {"kernel": novel.ops.power, "renames": {"negat": "flip"}}, "or axis negat,"),
+        (Cube, {"renames": {"negate": "flip", "exponnent": "power"}}, "or axis exponnent,"),
         (nn.Layer, {"kernel": thnn.ops.SparseLinear_updateOutput}, "leaves the size of output"),
         (
             nn.Layer,
@@ -163,6 +165,27 @@ def test_a_result_that_backward_reads_is_not_overwritten():
 def test_what_cannot_be_derived_is_refused(base, members, message):
     with pytest.raises(TypeError, match=f"^Mine: .*{message}"):
         type("Mine", (base,), members)
+
+
+def test_a_misspelt_rename_is_reported_where_the_kernel_is_a_name():
+    with pytest.warns(UserWarning, match="^Mine: Threshold has no parameter or axis value,"):
+        type("Mine", (nn.Layer,), {"kernel": "Threshold", "renames": {"value": "v", "val": "v"}})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("base", "members"),
+    [
+        (nn.Layer, {"kernel": novel.ops.affine, "renames": {"features": "width"}}),
+        (nn.Layer, {"kernel": thnn.ops.Linear_updateOutput, "renames": {"gradBias": "total"}}),
+        (nn.LookupTable, {"renames": {"idx": "_rows", "maxNorm": "limit"}}),
+        (nn.SpatialMaxPooling, {"renames": {**nn.SpatialMaxPooling.renames, "kW": "width"}}),
+        (nn.Layer, {"renames": {"for_subclasses": "x"}}),
+    ],
+    ids=["axis", "backward", "another step", "inherited", "no kernel"],
+)
+def test_what_may_be_renamed(base, members):
+    type("Mine", (base,), members)
 
 
 def test_a_layer_without_marks_goes_by_names(monkeypatch):

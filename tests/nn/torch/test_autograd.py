@@ -130,6 +130,11 @@ def test_a_source_may_name_an_argument_that_is_left_out():
     assert gradcheck(differentiable(*kernels, sources={"bias": "bias"}), (random(3), random(2, 3)))
 
 
+def test_a_misspelt_source_is_reported():
+    with pytest.warns(UserWarning, match="no backward kernel takes scael, which `sources` lists"):
+        differentiable(ops.Linear_updateOutput, sources={"scael": lambda _: 2})
+
+
 def test_mistakes():
     for source in "factor", 2:
         with pytest.raises(TypeError, match=rf"sources\['scale'\] is {source!r}, not a function"):
