@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from thnn._runtime import Generator, Tensor
+
+if TYPE_CHECKING:
+    from thnn._signatures import Parameter
 
 __all__ = [
     "Any",
@@ -16,6 +19,7 @@ __all__ = [
     "Generator",
     "Integer",
     "Integers",
+    "Op",
     "Real",
     "Sequence",
     "Sparse",
@@ -38,6 +42,17 @@ class Sparse(Protocol):
     def values(self) -> Array: ...
     @property
     def shape(self) -> Integers: ...
+
+
+class Op(Protocol):
+    """A kernel in its `ops` form. Its extension's stub adds the signature of a call."""
+
+    @property
+    def __name__(self) -> str: ...
+    @property
+    def parameters(self) -> tuple[Parameter, ...]: ...
+    @property
+    def result_shapes(self) -> Callable[..., tuple[tuple[Any, ...], ...]]: ...
 
 
 Flag: TypeAlias = bool | np.bool_

@@ -42,8 +42,8 @@ BEYOND_STUBTEST = [
     r"thnn\._runtime\.(Cuda)?ByteTensor\.__torch_function__",
     # Any attribute goes.
     r"thnn\.nn\._memory\.Memory\.__[gs]etattr__",
-    # Derived at run time, so type checkers do not know them.
-    r"thnn\.nn\.(__all__|Im2Col|Col2Im)",
+    # Derived at run time, so type checkers do not know it.
+    r"thnn\.nn\.__all__",
 ]
 
 

@@ -5,7 +5,7 @@ from typing import Any, assert_type
 import numpy as np
 from numpy.typing import NDArray
 
-from thnn import Tensor, nn
+from thnn import Tensor, nn, ops
 
 
 def parameters() -> None:
@@ -28,3 +28,20 @@ def passes(net: nn.Sequential, array: NDArray[np.float64], tensor: Tensor) -> No
     assert_type(nn.MSECriterion().backward(array, array), NDArray[Any])
     assert_type(nn.Adam(net).state_dict(), dict[str, NDArray[Any]])
     net.forward(1.5)  # type: ignore[call-overload]
+
+
+def modules_without_a_class(tensor: Tensor) -> None:
+    assert_type(nn.Im2Col(2, 2, 1, 1, 0, 0, 1, dW=1)(tensor), Tensor)
+    assert_type(nn.Col2Im(4, 4, 2, 2, 1, 1, 0, 0, 1, 1).outputHeight, int)
+    nn.Im2Col(2, 2)  # type: ignore[call-arg]
+    nn.Im2Row()  # type: ignore[attr-defined]
+
+
+def kernels(tensor: Tensor) -> None:
+    assert_type(ops.Abs_updateOutput(tensor), Tensor)
+    assert_type(ops.Abs_updateOutput.result_shapes(tensor), tuple[tuple[Any, ...], ...])
+    assert_type(ops.Abs_updateOutput.parameters[0].name, str)
+    ops.Abs_updateOutput(1.5)  # type: ignore[type-var]
+    overloaded = ops.SpatialConvolutionMM_updateOutput
+    assert_type(overloaded(tensor, tensor, kW=1, kH=1, dW=1, dH=1, padW=0, padH=0), Tensor)
+    assert_type(overloaded.result_shapes(), tuple[tuple[Any, ...], ...])

@@ -105,7 +105,31 @@ from thnn.nn._sparse import LookupTable as LookupTable
 from thnn.nn._sparse import LookupTableBag as LookupTableBag
 from thnn.nn._sparse import SparseLinear as SparseLinear
 
-if not _typing.TYPE_CHECKING:  # which would then accept any misspelt name
+if _typing.TYPE_CHECKING:  # which would accept any misspelt name if it saw `__getattr__`
+
+    class Im2Col(Layer):
+        kH: int
+        kW: int
+        dilationH: int
+        dilationW: int
+        padH: int
+        padW: int
+        dH: int
+        dW: int
+
+    class Col2Im(Layer):
+        outputHeight: int
+        outputWidth: int
+        kH: int
+        kW: int
+        dilationH: int
+        dilationW: int
+        padH: int
+        padW: int
+        dH: int
+        dW: int
+
+else:
 
     def __getattr__(name):
         """Makes the module of a layer that has no class here, at its first use."""
