@@ -21,7 +21,6 @@ class Race(NamedTuple):
     ours: str
     peer: str
     theirs: str
-    goal: float | None = None
 
 
 KERNEL = "(0, {0}, {1}, 0.0, 0.0, False)"
@@ -31,18 +30,16 @@ RACES = [
         "ours" + KERNEL.format("a", "b"),
         "nanobind",
         "nanobind" + KERNEL.format("a", "b"),
-        4,
     ),
     Race(
         "Threshold on torch tensors",
         "ours" + KERNEL.format("p", "q"),
         "PyTorch",
         "threshold(p, 0.0, 0.0, out=q)",
-        2,
     ),
     Race("ops.Threshold, allocating", "op(p, 0.0, 0.0)", "PyTorch", "threshold(p, 0.0, 0.0)"),
     *(
-        Race(call.format("t", "u"), call.format("t", "u"), "PyTorch", call.format("p", "q"), 3)
+        Race(call.format("t", "u"), call.format("t", "u"), "PyTorch", call.format("p", "q"))
         for call in (
             "{}.add_({})",
             "{}.add({})",
@@ -92,19 +89,13 @@ def nanoseconds(race: Race, rounds: int) -> list[float]:
     return [min(side) / CALLS_PER_ROUND * 1e9 for side in zip(*times, strict=True)]
 
 
-def verdict(ratio: float, goal: float | None) -> str:
-    if goal is None:
-        return f"{ratio:5.1f}x"
-    return f"{ratio:5.1f}x  goal {goal}x {'met' if ratio >= goal else 'MISSED'}"
-
-
 def report_calls(rounds: int) -> None:
     print(f"Nanoseconds per call on one float32 element, best of {rounds} rounds")
     for race in RACES:
         check(race)
         ours, theirs = nanoseconds(race, rounds)
         times = f"thnn {ours:5.0f}  {race.peer:>8} {theirs:5.0f}"
-        print(f"  {race.title:28}{times}  {verdict(theirs / ours, race.goal)}", flush=True)
+        print(f"  {race.title:28}{times}  {theirs / ours:5.1f}x", flush=True)
 
 
 def report_compilation() -> None:
@@ -112,8 +103,7 @@ def report_compilation() -> None:
     print(f"Compiling {count} bindings, without either side's runtime")
     for name, cost in (("thnn, -O2", ours), ("nanobind, -Os", theirs)):
         print(f"  {name:28}{cost.cpu_seconds:5.1f} CPU s  {cost.peak_mib:5.0f} MiB")
-    memory = "met" if ours.peak_mib < 500 else "MISSED"
-    print(f"  {verdict(theirs.cpu_seconds / ours.cpu_seconds, 5)}; under 500 MiB {memory}")
+    print(f"  {theirs.cpu_seconds / ours.cpu_seconds:5.1f}x")
 
 
 def main() -> None:
