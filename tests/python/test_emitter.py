@@ -112,6 +112,6 @@ def test_stubs():
     stub = emit_stub([read_text(HEADER, "x.h"), read_text(text, "x.cwrap")], Settings())
     ast.parse(stub)
     assert "def FloatA(state: _t.Integer, input: _t.Array, size: _t.Integer) -> None" in stub
-    assert "    def __call__(input: _Array, size: _t.Integer) -> None" in stub
+    assert "    def __call__(__self, /, input: _Array, size: _t.Integer) -> None" in stub
     assert "    A: _Op_A" in stub
     assert "def f(self: _Array, in_: _t.Real = 2, *, out: _Array | None = None) -> _Array" in stub
