@@ -18,10 +18,6 @@ Shape: TypeAlias = tuple[Size, ...]
 Json: TypeAlias = Any
 
 
-class UnknownShapeError(ValueError):
-    """The arguments may be right, but the marks do not give a result's shape."""
-
-
 def _extreme(name: str, sign: int) -> Callable[[Size, Size], Size]:
     def choose(a: Size, b: Size) -> Size:
         for first, second in (a, b), (b, a):
@@ -129,9 +125,7 @@ class Sizes:
         if name not in self._results:
             return self._shapes.get(name, (0,))
         if name not in self._outputs:
-            raise UnknownShapeError(
-                f"{name} has no [SHAPE] mark, so only a call can tell its shape"
-            )
+            raise ValueError(f"{name} has no [SHAPE] mark, so only a call can tell its shape")
         mark = self._outputs[name]
         condition = self._value(mark.get("condition", 1), name)
         if _are_known(condition):
@@ -148,7 +142,7 @@ class Sizes:
             return given
         (form,) = forms
         if form["kind"] == "unknown":
-            raise UnknownShapeError(f"the shape of {name} depends on the data")
+            raise ValueError(f"the shape of {name} depends on the data")
         self._require(name, form)
         count = math.prod(given)
         if form["kind"] == "elements" and not (_are_known(count) and count == 0):
@@ -193,10 +187,11 @@ class Sizes:
                 self.named.setdefault(name, taken[0] if taken else 1)
 
     def _require(self, name: str, form: Json) -> None:
-        for text, relation, *sides in form.get("requirements", ()):
+        for text, complaint, relation, *sides in form.get("requirements", ()):
             left, right = (self._value(side, name) for side in sides)
             if _are_known(left, right) and not _OPERATIONS[relation](left, right):
-                raise ValueError(f"{text} must hold, but is {left} {relation} {right}")
+                fault = f"{text} must hold, but is {left} {relation} {right}"
+                raise ValueError(f"{fault}: {complaint}" if complaint else fault)
 
     def _expect(self, name: str, form: Json) -> None:
         found, wanted = self._shapes[name], self._build(name, form)

@@ -92,53 +92,16 @@ def shape_function(function: Any) -> Callable[..., tuple[_shapes.Shape, ...]]:
         try:
             sizes = bound_sizes(declared, planned, arguments)
             return (*numbers, *(sizes.of_result(p.name) for p in declared if p.returned))
-        except (TypeError, _shapes.UnknownShapeError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{function.__name__}: {error}") from None
-        except ValueError as error:
-            refusal = _refusal(function, declared, arguments)
-            raise refusal or ValueError(f"{function.__name__}: {error}") from None
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{function.__name__}: {error}") from None
 
     return result_shapes
-
-
-def _refusal(
-    function: Any, declared: Sequence[Parameter], arguments: Mapping[str, Any]
-) -> Exception | None:
-    """The entry point's own error for arguments that break its marks, if it can be asked.
-
-    It checks the marks ahead of the kernel, so it never touches the zeros that stand for the
-    tensors, and they take no memory.
-    """
-    shapes, integers = _measured(declared, arguments)
-    sizes = [*integers.values(), *(size for shape in shapes.values() for size in shape)]
-    if not all(isinstance(size, int) for size in sizes) or any(p.cuda for p in declared):
-        return None
-    try:
-        zeros = {p.name: np.zeros(shapes[p.name], p.dtype) for p in declared if p.name in shapes}
-    except (MemoryError, ValueError):  # no array can have such a shape
-        return None
-    try:
-        function(**{**arguments, **zeros})
-    except (ValueError, OverflowError) as error:
-        return error.with_traceback(None)
-    except TypeError:  # for an argument that only `result_shapes` takes
-        pass
-    return None
 
 
 def bound_sizes(
     declared: Sequence[Parameter], planned: Any, arguments: Mapping[str, Any]
 ) -> _shapes.Sizes:
     """What the arguments of an `ops` call make of the kernel's marks."""
-    results = [p.name for p in declared if p.role in ("out", "buffer")]
-    return _shapes.Sizes(planned, *_measured(declared, arguments), results)
-
-
-def _measured(
-    declared: Sequence[Parameter], arguments: Mapping[str, Any]
-) -> tuple[dict[str, _shapes.Shape], dict[str, _shapes.Size]]:
-    """The shape of each tensor, and the value of each integer and flag."""
     shapes, integers = {}, {}
     for p in declared:
         value = arguments.get(p.name, False if p.type == "bool" else None)
@@ -155,4 +118,5 @@ def _measured(
     for p in (p for p in declared if p.supply == "zeros"):
         owner = next(q for q in declared if (q.origin or q.name,) == p.gradient_of)
         shapes.setdefault(p.name, shapes[owner.name])
-    return shapes, integers
+    results = [p.name for p in declared if p.role in ("out", "buffer")]
+    return _shapes.Sizes(planned, shapes, integers, results)

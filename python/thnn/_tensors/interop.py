@@ -69,10 +69,15 @@ def convert_like(request: tuple[_runtime.Tensor, Any]) -> object:
     return from_dlpack(result) if from_dlpack else result
 
 
-def index_torch(
-    _: type, function: Any, types: object, args: tuple[Any, ...], kwargs: Any = None
-) -> Any:
-    """__torch_function__, for one purpose: that a mask can index a torch tensor."""
+def torch_function(tensor: _runtime.Tensor) -> Any:
+    """Only a mask has __torch_function__, since torch's legacy constructors refuse what has it."""
+    if not tensor.is_mask:
+        raise AttributeError("__torch_function__")
+    return _index_torch
+
+
+def _index_torch(function: Any, types: object, args: tuple[Any, ...], kwargs: Any = None) -> Any:
+    """Lets a mask index a torch tensor."""
     torch = sys.modules["torch"]
     if function not in (torch.Tensor.__getitem__, torch.Tensor.__setitem__):
         return NotImplemented

@@ -10,7 +10,7 @@ import numpy as np
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
 from thnn._tensors import indexing, operators
-from thnn._tensors.interop import device_index, index_torch
+from thnn._tensors.interop import device_index, torch_function
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -120,4 +120,4 @@ def install() -> None:
         setattr(Tensor, name, member)
     # Not on the others: torch takes nothing that has it for a size.
     for kind in (_runtime.ByteTensor, _runtime.CudaByteTensor):
-        kind.__torch_function__ = classmethod(index_torch)  # type: ignore[union-attr]
+        kind.__torch_function__ = property(torch_function)  # type: ignore[union-attr]

@@ -34,6 +34,11 @@ def test_a_mask_indexes_a_torch_tensor():
     assert (LARGE * mask).tolist() == LARGE.tolist()
 
 
+def test_plain_bytes_fill_a_legacy_torch_tensor():
+    assert torch.ByteTensor(thnn.ByteTensor([1, 7])).tolist() == [1, 7]
+    assert torch.ByteTensor((thnn.tensor([1, 7]) > 3).byte()).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("shape", [(0,), (2, 3)])
 def test_out_may_be_bool(shape):
     out = torch.zeros(shape, dtype=torch.bool)

@@ -67,7 +67,7 @@ class _Writer:
             axes=[[axis.kind, self._value(axis.value)] for axis in form.axes],
             like=self._names.get(form.like),
             at=self._names.get(form.at),
-            requirements=[[spell(r), *self._value(r)] for r in form.requirements],
+            requirements=[[spell(r), r.text, *self._value(r)] for r in form.requirements],
         ) | {"text": form.text}
 
     def _value(self, expression: Expression) -> Any:
