@@ -119,9 +119,12 @@ end
 local CONVERTERS = {
   float = "torch.FloatTensor",
   double = "torch.DoubleTensor",
+  half = "torch.HalfTensor",
+  bfloat16 = "torch.BFloat16Tensor",
   cuda = "torch.CudaTensor",
   cudaDouble = "torch.CudaDoubleTensor",
   cudaHalf = "torch.CudaHalfTensor",
+  cudaBFloat16 = "torch.CudaBFloat16Tensor",
 }
 for method, name in pairs(CONVERTERS) do
   Module[method] = function(self)

@@ -11,7 +11,7 @@
 namespace thnn::python {
 
 // Raise it with every change below that would make the runtime misread an older extension.
-constexpr uint32_t kAbiVersion = 2;
+constexpr uint32_t kAbiVersion = 3;
 constexpr char kCapsuleName[] = "thnn._runtime._C_API";
 constexpr int kMaxParameters = 64;
 
@@ -30,6 +30,7 @@ enum class Type : uint8_t {
   kUInt32,
   kUInt64,
   kHalf,
+  kBFloat16,
   kFloat,
   kDouble,
   // Only in hand-written blocks.
@@ -108,6 +109,7 @@ union Value {
   int64_t integer;
   double real;
   THHalf half;
+  THBFloat16 bfloat16;
 };
 
 using Symbol = void (*)();

@@ -123,8 +123,7 @@ PYBIND11_MODULE(_runtime, module) {
       py::arg("type"), "Names the class whose objects are passed as THSTensor*.");
   py::list rows;
   for (const THDtypeInfo& row : th::kDtypes) {
-    rows.append(py::make_tuple(row.name, row.column, row.cuda_column, row.kind,
-                               th::kDtypes[row.math].name));
+    rows.append(py::make_tuple(row.name, row.column, row.cuda_column, row.kind, row.digits));
   }
   module.attr("element_types") = py::tuple(rows);
   define_settings(module);

@@ -12,6 +12,7 @@ from thnn._backends import THNNBackendBase, load_backend, type2backend
 from thnn._blas import use_packaged_blas
 from thnn._extensions import import_if_built
 from thnn._runtime import (
+    BFloat16Tensor,
     ByteTensor,
     CharTensor,
     DoubleTensor,
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from thnn._tensors.sparse import SparseTensor as SparseTensor
 
 __all__ = [
+    "BFloat16Tensor",
     "ByteTensor",
     "CharTensor",
     "DoubleTensor",

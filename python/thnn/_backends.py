@@ -65,9 +65,8 @@ def load_backend(
     return backend
 
 
-# On the CPU, the layers take the reals that arithmetic happens in; on CUDA, all of them.
 _REALS = [element for element in ELEMENT_TYPES if element.kind == "f"]
-_DTYPES = {real.name: real.column for real in _REALS if real.math == real.name}
+_DTYPES = {real.name: real.column for real in _REALS}
 # Each column, and its tensor class within `thnn` or `torch`.
 _COLUMNS = {column: f"{column}Tensor" for column in _DTYPES.values()}
 _COLUMNS |= {real.cuda_column: f"cuda.{real.column}Tensor" for real in _REALS}

@@ -13,6 +13,7 @@ from typing import Any
 
 from thnn import _runtime
 from thnn._extensions import import_if_built
+from thnn._runtime import CudaBFloat16Tensor as BFloat16Tensor
 from thnn._runtime import CudaByteTensor as ByteTensor
 from thnn._runtime import CudaCharTensor as CharTensor
 from thnn._runtime import CudaDoubleTensor as DoubleTensor
@@ -23,6 +24,7 @@ from thnn._runtime import CudaLongTensor as LongTensor
 from thnn._runtime import CudaShortTensor as ShortTensor
 
 __all__ = [
+    "BFloat16Tensor",
     "ByteTensor",
     "CharTensor",
     "DoubleTensor",

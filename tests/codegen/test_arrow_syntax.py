@@ -145,7 +145,7 @@ def test_one_name_may_recur_under_different_guards():
 
 def test_an_unguarded_block_exists_for_every_column():
     (entry,) = exposed(declarations(block("f STATEFUL_ONLY\nf -> long")))
-    assert len(entry.overloads[0].pairs) == 16
+    assert len(entry.overloads[0].pairs) == 18
 
 
 def test_comments_under_the_name_document_the_block():

@@ -78,7 +78,7 @@ def outcome(text):
         return str(error)
     x = prototype.arguments[0]
     linked = prototype.backward_of, prototype.formulas, x.gradient_of, x.origin
-    return (*meaning(prototype), *linked, x.result, x.meaning)
+    return (*meaning(prototype), *linked, x.result, x.meaning, prototype.widened)
 
 
 def slips(word, letters):

@@ -93,7 +93,7 @@ def test_marks_give_outputs_and_nullable_arguments(options):
 def test_the_name_says_what_to_call(options):
     found = options("name: f\ncname: [check, bytes, THTensor_newCopy]")
     assert [option.callee for option in found] == [Callee.TENSOR, Callee.STORAGE, Callee.PLAIN]
-    assert {len(option.guarded_columns) for option in found} == {16}
+    assert {len(option.guarded_columns) for option in found} == {18}
 
 
 def test_a_call_without_placeholders_keeps_its_macro(read):

@@ -34,9 +34,10 @@ void refuses_mixed_tensors() {
                nn::Threshold_updateOutput(first, second, 0, 0, false));
   EXPECT_ERROR(TH_TYPE_ERROR, "Threshold_updateOutput: output holds float64, expected float32",
                nn::Threshold_updateOutput(host, Tensor(TH_DOUBLE), 0, 0, false));
-  EXPECT_ERROR(TH_TYPE_ERROR,
-               "Threshold_updateOutput: input holds float16, expected float32 or float64",
-               nn::Threshold_updateOutput(host.to(TH_HALF), Tensor(TH_HALF), 0, 0, false));
+  EXPECT_ERROR(
+      TH_TYPE_ERROR,
+      "Threshold_updateOutput: input holds int32, expected float32, float64, float16 or bfloat16",
+      nn::Threshold_updateOutput(host.to(TH_INT), Tensor(TH_INT), 0, 0, false));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ def test_every_key_finds_the_one_backend(key):
 
 
 @pytest.mark.parametrize(
-    "key", ["torch.LongTensor", thnn.IntTensor, np.float16, np.dtype(">f4"), None, [], 3, floats(1)]
+    "key", ["torch.LongTensor", thnn.IntTensor, np.int16, np.dtype(">f4"), None, [], 3, floats(1)]
 )
 def test_other_keys_are_refused(key):
     assert key not in thnn.type2backend
@@ -72,7 +72,7 @@ def test_the_backend_that_dispatches_takes_the_arguments_of_a_column():
         kernel(0, floats(1))
     with pytest.raises(TypeError, match="output must be float32 tensor, not float64"):
         kernel(0, floats(1), np.ones(1))
-    with pytest.raises(TypeError, match="input must be a float32 or float64 tensor, not int64"):
+    with pytest.raises(TypeError, match=r"input must be .*, float64 or bfloat16 tensor, not int64"):
         kernel(0, np.ones(1, np.int64), floats(1))
 
 

@@ -35,7 +35,7 @@ def with_self(*arguments):
         "backend: nn",
         "mode: NN",
         "cpu_bool: true",
-        "cuda_bfloat16: true",
+        "cuda_bool: true",
         "only_register: true",
         "method_flags: METH_O",
         "override_method_flags: METH_O",

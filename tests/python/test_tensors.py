@@ -139,6 +139,7 @@ def test_each_row_of_the_type_table_has_its_classes(row):
     name, kind = row[0], f"{row[1]}Tensor"
     assert kind in thnn.__all__
     assert kind in thnn.cuda.__all__
-    tensor = thnn.tensor(np.ones(2, name))
+    tensor = thnn.tensor([1, 1], name)
     assert type(tensor) is getattr(thnn, kind)
-    assert tensor.dtype == np.from_dlpack(tensor).dtype == name
+    assert tensor.dtype == np.asarray(tensor).dtype == name
+    assert type(thnn.from_dlpack(tensor)) is type(thnn.tensor(np.asarray(tensor))) is type(tensor)

@@ -20,7 +20,7 @@ ON_CPU = DEVICE == "cpu"
 cpu_only = pytest.mark.skipif(not ON_CPU, reason="concerns the CPU alone")
 
 INTEGERS = ["uint8", "int8", "int16", "int32", "int64"]
-REALS = ["float32", "float64"] + ([] if ON_CPU else ["float16"])
+REALS = ["float32", "float64", "float16"]
 NUMBERS = INTEGERS + REALS
 STORED = [*INTEGERS, "float16", "float32", "float64"]
 LAYOUTS = ["plain", "transposed", "reversed", "gaps"]

@@ -173,12 +173,6 @@ def test_unaligned_arrays():
 
 
 @cpu_only
-def test_half_has_no_arithmetic_on_the_cpu():
-    with raises(TypeError, "HalfTensor"):
-        put(np.ones(2, "float16")).add(1)
-
-
-@cpu_only
 def test_results_do_not_depend_on_the_thread_count(rng):
     x = put(ordinary(rng, (300, 700), "float32"))
     results = []

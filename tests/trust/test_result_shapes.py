@@ -131,7 +131,7 @@ def test_a_flag_must_be_a_bool():
     ("of_mark", "of_form"),
     [
         ({"condition": ["/", 1, "k"]}, {}),
-        ({}, {"requirements": [["1 % k == 0", "==", ["%", 1, "k"], 0]]}),
+        ({}, {"requirements": [["1 % k == 0", "", "==", ["%", 1, "k"], 0]]}),
         ({}, {"axes": [["computed", ["/", 1, "k"]]]}),
     ],
     ids=["condition", "requirement", "axis"],

@@ -39,7 +39,7 @@ def _requirements(metadata):
             for separator in " ;<>=!~[(".elems():
                 name = name.partition(separator)[0]
             names.append(_normalize(name))
-    return names
+    return depset(names).to_list()
 
 def _pypi_repository_impl(ctx):
     lines = [line.partition("#")[0].strip() for line in ctx.read(ctx.attr.lock).splitlines()]

@@ -20,7 +20,13 @@ def thnn_cuda_library(name, copts = [], host_copts = [], **kwargs):
     kwargs.setdefault("target_compatible_with", requires_cuda())
     cuda_library(
         name = name,
-        copts = ["-std=c++17", "--extended-lambda", "--expt-relaxed-constexpr"] + copts,
+        copts = [
+            "-std=c++17",
+            "--extended-lambda",
+            "--expt-relaxed-constexpr",
+            # Otherwise a call of host code from a functor is dropped, with only a warning.
+            "--Werror=cross-execution-space-call",
+        ] + copts,
         host_copts = [option for option in COPTS if not option.startswith("-std=")] + host_copts,
         **kwargs
     )

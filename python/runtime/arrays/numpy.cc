@@ -4,6 +4,7 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
+#include "python/runtime/arrays/dlpack.h"
 #include "python/runtime/arrays/masks.h"
 
 namespace thnn::python {
@@ -13,11 +14,39 @@ constexpr auto kItemShifts =
     by_dtype([](const THDtypeInfo& row) { return __builtin_ctz(row.size); });
 constexpr char kStorageCapsule[] = "thnn.storage";
 
+// NumPy itself lacks bfloat16. ml_dtypes is imported when its type is first asked for.
+constexpr char kMoreTypes[] = "ml_dtypes";
 PyArray_Descr* native_types[TH_DTYPE_COUNT];
+unsigned foreign_types;
 int dtypes_by_number[NPY_NTYPES_LEGACY];
 
-int dtype_of(int number) {
-  return number >= 0 && number < NPY_NTYPES_LEGACY ? dtypes_by_number[number] : -1;
+bool look_up_type(int dtype) {
+  Ref name(PyUnicode_FromString(th::kDtypes[dtype].name));
+  return name && PyArray_DescrConverter(name.get(), &native_types[dtype]);
+}
+
+// A new reference, or null with an exception.
+PyArray_Descr* native_type(int dtype) {
+  if (!native_types[dtype] && !(Ref(PyImport_ImportModule(kMoreTypes)) && look_up_type(dtype)))
+    return nullptr;
+  Py_INCREF(native_types[dtype]);
+  return native_types[dtype];
+}
+
+// The element type of a class of scalars from ml_dtypes, or -1.
+[[gnu::noinline]] int foreign_dtype_of(PyTypeObject* scalars) {
+  if (!PyDict_GetItemString(PyImport_GetModuleDict(), kMoreTypes)) return -1;
+  for (const int dtype : Bits{foreign_types}) {
+    if (!native_types[dtype] && !look_up_type(dtype)) PyErr_Clear();
+    if (native_types[dtype] && native_types[dtype]->typeobj == scalars) return dtype;
+  }
+  return -1;
+}
+
+int dtype_of(PyArrayObject* array) {
+  const int number = PyArray_TYPE(array);
+  if (number >= 0 && number < NPY_NTYPES_LEGACY) return dtypes_by_number[number];
+  return foreign_dtype_of(PyArray_DESCR(array)->typeobj);
 }
 
 PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
@@ -38,7 +67,7 @@ PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObjec
 }
 
 bool is_lendable(PyArrayObject* array) {
-  return dtype_of(PyArray_TYPE(array)) >= 0 && PyArray_ISNOTSWAPPED(array);
+  return dtype_of(array) >= 0 && PyArray_ISNOTSWAPPED(array);
 }
 
 // False, with an exception, for a subclass that means more than its elements.
@@ -89,8 +118,11 @@ bool init_numpy() {
   std::fill_n(dtypes_by_number, NPY_NTYPES_LEGACY, -1);
   dtypes_by_number[NPY_BOOL] = TH_BYTE;
   for (int dtype = 0; dtype < TH_DTYPE_COUNT; ++dtype) {
-    Ref name(PyUnicode_FromString(th::kDtypes[dtype].name));
-    if (!name || !PyArray_DescrConverter(name.get(), &native_types[dtype])) return false;
+    if (th::kDtypes[dtype].dlpack_code == kDLBfloat) {
+      foreign_types |= bit(dtype);
+      continue;
+    }
+    if (!look_up_type(dtype)) return false;
     for (int number = 0; number < NPY_NTYPES_LEGACY; ++number) {  // both long and long long
       if (PyTypeNum_ISNUMBER(number) &&
           PyArray_EquivTypenums(number, native_types[dtype]->type_num)) {
@@ -106,7 +138,7 @@ Match lend_numpy(Loan& loan) {
   THTensor& tensor = loan.tensor;
   if (!PyArray_CheckExact(array) && !check_subclass(loan.object, loan.place)) return Match::kRaised;
   if (!is_lendable(array)) return Match::kWrongType;
-  tensor.dtype = dtype_of(PyArray_TYPE(array));
+  tensor.dtype = dtype_of(array);
   tensor.ndim = PyArray_NDIM(array);
   if (tensor.ndim > TH_MAX_DIMS) {
     return refuse(PyExc_ValueError, loan.place,
@@ -153,11 +185,13 @@ PyObject* to_numpy(const THTensor& tensor) {
     shape[axis] = tensor.size[axis];
     strides[axis] = tensor.stride[axis] * th::element_size(tensor.dtype);
   }
-  const int type_number = exports_as_bool(tensor) ? NPY_BOOL : native_types[tensor.dtype]->type_num;
-  if (th::numel(tensor) == 0) return PyArray_SimpleNew(tensor.ndim, shape, type_number);
+  PyArray_Descr* type =
+      exports_as_bool(tensor) ? PyArray_DescrFromType(NPY_BOOL) : native_type(tensor.dtype);
+  if (!type) return nullptr;
+  if (th::numel(tensor) == 0) return PyArray_SimpleNewFromDescr(tensor.ndim, shape, type);
 
-  Ref array(PyArray_New(&PyArray_Type, tensor.ndim, shape, type_number, strides, tensor.data, 0,
-                        exports_as_read_only(tensor) ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
+  Ref array(PyArray_NewFromDescr(&PyArray_Type, type, tensor.ndim, shape, strides, tensor.data,
+                                 exports_as_read_only(tensor) ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
   PyObject* base =
       array ? PyCapsule_New(tensor.storage, kStorageCapsule, release_storage) : nullptr;
   if (!base) return nullptr;
@@ -167,20 +201,19 @@ PyObject* to_numpy(const THTensor& tensor) {
 
 PyObject* lendable_numpy(PyObject* data, int dtype, const Place& place) {
   if (PyArray_Check(data) && is_lendable(as_array(data))) return Py_NewRef(data);
+  if (dtype >= 0 && (foreign_types & bit(dtype))) dtype = TH_DOUBLE;  // which the copy rounds once
   // NumPy refuses a number of Python's that an integer type cannot hold, but may wrap its own.
   const int doubtful = dtype >= 0 && !th::is_floating(dtype) ? kNumpyNumbers | kOthers : kOthers;
   if (const int leaves = leaves_of(data); !(leaves & doubtful)) {
     const bool as_found = dtype < 0 || leaves == kBools;
-    return PyArray_FromAny(
-        data, as_found ? nullptr : PyArray_DescrFromType(native_types[dtype]->type_num), 0, 0, 0,
-        nullptr);
+    return PyArray_FromAny(data, as_found ? nullptr : native_type(dtype), 0, 0, 0, nullptr);
   }
   Ref request(Py_BuildValue("(ONN)", data, dtype < 0 ? Py_NewRef(Py_None) : numpy_dtype(dtype),
                             PyUnicode_FromFormat("%s: %s", place.function, place.argument)));
   return request ? call_helper("thnn._tensors.sources", "to_array", request.get()) : nullptr;
 }
 
-PyObject* numpy_dtype(int dtype) { return Py_NewRef(native_types[dtype]); }
+PyObject* numpy_dtype(int dtype) { return reinterpret_cast<PyObject*>(native_type(dtype)); }
 
 NumpyScalar classify_numpy_scalar(PyObject* object) {
   if (!PyArray_IsScalar(object, Generic)) return NumpyScalar::kNone;
@@ -189,7 +222,7 @@ NumpyScalar classify_numpy_scalar(PyObject* object) {
   if (PyArray_IsScalar(object, Integer) && !PyArray_IsScalar(object, Timedelta)) {
     return NumpyScalar::kInteger;
   }
-  return NumpyScalar::kNone;
+  return foreign_dtype_of(Py_TYPE(object)) < 0 ? NumpyScalar::kNone : NumpyScalar::kFloating;
 }
 
 }  // namespace thnn::python

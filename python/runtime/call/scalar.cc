@@ -41,6 +41,11 @@ Match convert_unsigned(PyObject* object, Value* value) {
   return value->integer == -1 && PyErr_Occurred() ? out_of_range_or_raised() : Match::kOk;
 }
 
+double real_of(Type type, Value value) {
+  if (type == Type::kHalf) return th::Half(value.half);
+  return type == Type::kBFloat16 ? double{th::BFloat16(value.bfloat16)} : value.real;
+}
+
 Match convert_real(PyObject* object, Type type, Value* value) {
   if (!PyLong_CheckExact(object) && !PyFloat_Check(object) && !is_integer(object) &&
       classify_numpy_scalar(object) != NumpyScalar::kFloating) {
@@ -49,14 +54,14 @@ Match convert_real(PyObject* object, Type type, Value* value) {
   const double number = PyLong_Check(object) ? PyLong_AsDouble(object) : PyFloat_AsDouble(object);
   if (number == -1 && PyErr_Occurred()) return out_of_range_or_raised();
   if (type == Type::kHalf) {
-    char* bits = reinterpret_cast<char*>(&value->half);
-    return PyFloat_Pack2(number, bits, PY_LITTLE_ENDIAN) < 0 ? out_of_range_or_raised()
-                                                             : Match::kOk;
+    value->half = {th::Half(number).bits};
+  } else if (type == Type::kBFloat16) {
+    value->bfloat16 = {th::BFloat16(number).bits};
+  } else {
+    value->real = number;
   }
-  value->real = number;
-  const bool overflows =
-      type == Type::kFloat && std::isinf(static_cast<float>(number)) && std::isfinite(number);
-  return overflows ? Match::kOutOfRange : Match::kOk;
+  const double rounded = type == Type::kFloat ? static_cast<float>(number) : real_of(type, *value);
+  return std::isinf(rounded) && std::isfinite(number) ? Match::kOutOfRange : Match::kOk;
 }
 
 }  // namespace
@@ -85,6 +90,7 @@ Match convert_scalar_slowly(PyObject* object, Type type, Value* value) {
     case Type::kPointer:
       return convert_unsigned(object, value);
     case Type::kHalf:
+    case Type::kBFloat16:
     case Type::kFloat:
     case Type::kDouble:
       return convert_real(object, type, value);
@@ -108,11 +114,10 @@ PyObject* scalar_to_python(Type type, Value value) {
     case Type::kUInt64:
       return PyLong_FromUnsignedLongLong(static_cast<uint64_t>(value.integer));
     case Type::kHalf:
-      return PyFloat_FromDouble(
-          PyFloat_Unpack2(reinterpret_cast<const char*>(&value.half), PY_LITTLE_ENDIAN));
+    case Type::kBFloat16:
     case Type::kFloat:
     case Type::kDouble:
-      return PyFloat_FromDouble(value.real);
+      return PyFloat_FromDouble(real_of(type, value));
     default:
       return PyLong_FromLongLong(value.integer);
   }

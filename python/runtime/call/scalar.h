@@ -46,8 +46,8 @@ inline bool read_scalar(PyObject* object, Type type, const Place& place, const c
 PyObject* scalar_to_python(Type type, Value value);
 
 constexpr const char* kTypeNames[] = {
-    "None",  "tensor", "pointer", "Generator", "bool",   "int8",    "int16",   "int32",
-    "int64", "uint8",  "uint16",  "uint32",    "uint64", "float16", "float32", "float64"};
+    "None",  "tensor", "pointer", "Generator", "bool",    "int8",     "int16",   "int32",  "int64",
+    "uint8", "uint16", "uint32",  "uint64",    "float16", "bfloat16", "float32", "float64"};
 static_assert(std::size(kTypeNames) == static_cast<int>(Type::kDouble) + 1);
 
 inline const char* scalar_type_name(Type type) { return kTypeNames[static_cast<int>(type)]; }

@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
-from thnn._tensors.interop import device_index, dtype_index
+from thnn._tensors.interop import device_index, dtype_index, is_real
 from thnn._tensors.sources import to_array
 
 
@@ -47,7 +47,7 @@ def _convert(tensor: Tensor, item: Any) -> Any:
             item = np.minimum(item, np.iinfo(np.int64).max)  # out of range, not negative
         item = item.astype(np.int64, copy=False)
     index = _beside(tensor, item)
-    if index.dtype.kind == "f":
+    if is_real(index.dtype):
         raise IndexError(f"an array of indices holds integers, not {index.dtype}")
     if _is_mask(index) and index.ndim == 0:
         raise IndexError("a mask needs at least one axis")

@@ -20,17 +20,30 @@ class ElementType(NamedTuple):
     column: str
     cuda_column: str
     kind: str
-    math: str
+    digits: int
 
 
 ELEMENT_TYPES = [ElementType(*row) for row in _runtime.element_types]
+_REAL_NAMES = {element.name for element in ELEMENT_TYPES if element.kind == "f"}
+
+
+def is_real(dtype: np.dtype[Any]) -> bool:
+    """NumPy files the bfloat16 of ml_dtypes under "V", with its records."""
+    return dtype.kind == "f" or (dtype.kind == "V" and dtype.name in _REAL_NAMES)
+
+
+def digits_of(tensor: _runtime.Tensor) -> int:
+    """How many binary digits its elements have."""
+    return ELEMENT_TYPES[dtype_index(tensor.dtype)].digits
 
 
 def dtype_name(dtype: Any) -> str:
     """NumPy's name for a NumPy or torch dtype, or for anything else that NumPy takes for one."""
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
-    return str(np.dtype(dtype))
+    # NumPy knows the name bfloat16 only once ml_dtypes has been imported.
+    is_own = isinstance(dtype, str) and any(dtype == element.name for element in ELEMENT_TYPES)
+    return dtype if is_own else str(np.dtype(dtype))
 
 
 def dtype_index(dtype: Any) -> int:

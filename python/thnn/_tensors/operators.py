@@ -8,6 +8,7 @@ from typing import Any
 
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
+from thnn._tensors.interop import is_real
 from thnn._tensors.sparse import SparseTensor
 
 Operation = Callable[[Any, Any], Any]
@@ -45,7 +46,7 @@ def _reflected(function: Operation) -> Operation:
 
 
 def _holds_integers(tensor: Tensor) -> bool:
-    return not isinstance(tensor, _REALS) and tensor.dtype.kind != "f"
+    return not isinstance(tensor, _REALS) and not is_real(tensor.dtype)
 
 
 def _as_double(operand: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
 from thnn._tensors import indexing, operators
-from thnn._tensors.interop import device_index, torch_function
+from thnn._tensors.interop import device_index, is_real, torch_function
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -53,7 +53,7 @@ def _as_float(self: Tensor, /) -> float:
 
 
 def _as_index(self: Tensor, /) -> int:
-    if self.ndim != 0 or self.dtype.kind == "f" or self.is_mask:
+    if self.ndim != 0 or is_real(self.dtype) or self.is_mask:
         raise TypeError("only a 0-dim tensor of integers can stand for an index")
     return int(self.item())
 

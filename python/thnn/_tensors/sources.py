@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from thnn import _runtime
-from thnn._tensors.interop import dtype_index
+from thnn._tensors.interop import dtype_index, is_real
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -64,14 +64,14 @@ def _needs_no_check(items: Any, dtype: np.dtype[Any] | None) -> bool:
 
 
 def _holds(target: np.dtype[Any], source: np.dtype[Any]) -> bool:
-    return target.kind == "f" or np.can_cast(source, target)
+    return is_real(target) or np.can_cast(source, target)
 
 
 def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> Any:
     """The same values in a form from which NumPy loses nothing, and makes no cast of its own."""
     if isinstance(data, np.integer | np.floating) and not isinstance(data, np.timedelta64):
         # Unlike Python's numbers, NumPy's may be wrapped where they do not fit.
-        return data if dtype is None or dtype.kind == "f" else int(data)
+        return data if dtype is None or is_real(dtype) else int(data)
     if data is None:  # which NumPy takes for NaN
         raise TypeError(f"{name} {'holds' if depth else 'is'} None, which is no number")
     if isinstance(data, int | float | str | bytes | Mapping):

@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
-from thnn._tensors.interop import device_index, tensor
+from thnn._tensors.interop import device_index, is_real, tensor
 
 
 class SparseTensor:
@@ -26,7 +26,7 @@ class SparseTensor:
         self.values = values if isinstance(values, Tensor) else tensor(values)
         if not (isinstance(indices, Tensor) and indices.device == self.values.device):
             indices = _runtime.copy_tensor(indices, -1, device_index(self.values.device))
-        if indices.dtype.kind == "f" and indices.numel():
+        if is_real(indices.dtype) and indices.numel():
             raise TypeError(f"SparseTensor: indices must hold integers, not {indices.dtype}")
         self.indices = indices if indices.dtype == np.int64 else indices.long()
         self.shape = tuple(map(operator.index, shape))

@@ -10,7 +10,7 @@ from numpy import ndarray
 
 import thnn
 from thnn._runtime import DoubleTensor, FloatTensor, LongTensor, Tensor, from_dlpack
-from thnn._tensors.interop import convert_like
+from thnn._tensors.interop import convert_like, digits_of, is_real
 from thnn._tensors.sources import to_array
 
 # A tensor, or a table: a list of values.
@@ -87,7 +87,7 @@ def accept(value: Any, like: Tensor | None) -> Value:
     tensor = as_tensor(value)
     if like is None or is_like(tensor, like):
         return tensor
-    return like.new(tensor) if tensor.dtype.kind == "f" else moved(tensor, like)
+    return like.new(tensor) if is_real(tensor.dtype) else moved(tensor, like)
 
 
 def hand_out(value: Value, given: Any) -> Any:
@@ -131,14 +131,14 @@ def expect_shape(tensor: Tensor, name: str, shape: tuple[int, ...]) -> None:
 
 def exact_limit(reals: Tensor) -> int:
     """The tensor's type holds every whole number up to this one."""
-    return 2 << int(np.finfo(reals.dtype).nmant)
+    return 1 << digits_of(reals)
 
 
 def as_indices(value: Value, name: str) -> Tensor:
     if type(value) is LongTensor:
         return value
     tensor = single(value, name)
-    if tensor.dtype.kind == "f":
+    if is_real(tensor.dtype):
         reals = tensor.cpu().numpy()
         # From here on, a conversion to this type may have rounded an index to its neighbour.
         limit = exact_limit(tensor)

@@ -9,7 +9,7 @@ import textwrap
 import threading
 from typing import TYPE_CHECKING, Any, Self
 
-from thnn._runtime import DoubleTensor, FloatTensor, Tensor
+from thnn._runtime import BFloat16Tensor, DoubleTensor, FloatTensor, HalfTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
 from thnn.nn._memory import expose, running
 from thnn.nn._structure import (
@@ -172,11 +172,20 @@ class Component(Node):
     def cuda_half(self, device: object = None) -> Self:
         return self._to_cuda("HalfTensor", device)
 
+    def cuda_bfloat16(self, device: object = None) -> Self:
+        return self._to_cuda("BFloat16Tensor", device)
+
     def _to_cuda(self, kind: str, device: object) -> Self:
         from thnn import cuda
 
         with cuda.device(device):
             return self.convert(getattr(cuda, kind)())
+
+    def half(self) -> Self:
+        return self.convert(HalfTensor())
+
+    def bfloat16(self) -> Self:
+        return self.convert(BFloat16Tensor())
 
     def double(self) -> Self:
         return self.convert(DoubleTensor())

@@ -14,6 +14,7 @@ import numpy as np
 
 import thnn
 from thnn._runtime import Tensor
+from thnn._tensors.interop import is_real
 from thnn.nn._arrays import converted, is_like
 from thnn.nn._calls import Call
 from thnn.nn._module import Module
@@ -167,7 +168,7 @@ class Optimizer:
         for name in self.saved_settings:
             current = getattr(self, name)
             array = loading.numbers(name, np.shape(current)).cpu().numpy()
-            if name == "steps" and array.size and array.dtype.kind == "f":
+            if name == "steps" and array.size and is_real(array.dtype):
                 loading.problems.append(f"steps holds {array.dtype}, expected an integer")
             elif array.size:
                 # A float32 stays one, since arithmetic with it rounds differently.

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from thnn._runtime import Tensor
+from thnn._tensors.interop import digits_of
 from thnn.nn._arrays import Value, single
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
@@ -175,7 +176,7 @@ class _Fractional(Layer):
             if shape not in vars(self)["region_samples"]:
                 self._keep(input.new(*shape).uniform_(0, 1))
             # A narrower type must not round a sample up to 1.
-            highest = 1 - np.finfo(input.dtype).epsneg
+            highest = 1 - 0.5 ** digits_of(input)
             tensors[key] = input.new(np.minimum(vars(self)["region_samples"][shape], highest))
         return tensors[key]
 

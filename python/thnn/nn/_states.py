@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from thnn._runtime import FloatTensor, Tensor
+from thnn._tensors.interop import is_real
 from thnn._tensors.interop import tensor as copy_as_tensor
 from thnn.nn._arrays import from_any
 
@@ -54,7 +55,7 @@ class Loading:
 
     def reals(self, name: str, shape: tuple[int, ...], flattens: bool = False) -> Tensor:
         source = self.numbers(name, shape, flattens)
-        if source.dtype.kind != "f":
+        if not is_real(source.dtype):
             return self._refuse(f"{name} holds {source.dtype}, expected reals")
         return source
 

@@ -191,7 +191,7 @@ void synchronize_device() {
 void order_streams(Stream first, Stream then) {
   log("wait", then, " " + number(first));
   const std::lock_guard lock(mutex);
-  note_fault_if(is_capturing(first) || is_capturing(then), "an event spoils a capture");
+  note_fault_if(is_capturing(first) != is_capturing(then), "an event spoils a capture");
   merge(enqueue(then), enqueue(first));
 }
 
@@ -204,10 +204,8 @@ void gemm(const Gemm& p, Stream stream) {
            "cuBLAS would refuse these leading dimensions");
   log("gemm", stream);
   const MemoryAccess access;
-  if (p.dtype == TH_HALF) return multiply<th::Half>(p);
-  if (p.dtype == TH_FLOAT) return multiply<float>(p);
-  TH_CHECK(p.dtype == TH_DOUBLE, "cuBLAS has no products of this type");
-  multiply<double>(p);
+  TH_CHECK(th::is_floating(p.dtype), "cuBLAS has no products of this type");
+  th::visit_dtype(p.dtype, [&](auto element) { multiply<decltype(element)>(p); });
 }
 
 void set_blas_library(const char*) {}

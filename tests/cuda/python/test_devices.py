@@ -95,7 +95,7 @@ def test_mixed_devices_are_refused():
         thnn.ops.Threshold_updateGradInput(host.cuda(), host, 0, 0)
     with pytest.raises(TypeError, match=r"input must be float32 tensor, not .* on cuda:0"):
         thnn._THNN.FloatThreshold_updateOutput(0, host.cuda(), host, 0, 0, False)
-    with pytest.raises(TypeError, match="float16, float32 or float64 CUDA tensor"):
+    with pytest.raises(TypeError, match="float16, float32, float64 or bfloat16 CUDA tensor"):
         thnn.ops.Threshold_updateOutput(thnn.cuda.IntTensor(1), 0, 0)
 
 

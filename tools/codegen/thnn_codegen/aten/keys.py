@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from thnn_codegen.model import Argument, Declaration, Option
 
@@ -109,3 +110,7 @@ class AtenDeclaration(Declaration):
 def with_keys(declarations: Iterable[Declaration]) -> list[AtenDeclaration]:
     """The blocks as the readers made them, for whoever needs more than the core model."""
     return [block for block in declarations if isinstance(block, AtenDeclaration)]
+
+
+# The keys that opt in to the 16-bit types, for an option whose guards alone decide its columns.
+EVERY_REAL: dict[str, Any] = dict.fromkeys(("cpu_half", "cpu_bfloat16", "cuda_bfloat16"), True)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from thnn_codegen.aten.keys import EVERY_REAL
 from thnn_codegen.conventions.ops import with_implied_marks
 from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import (
@@ -24,7 +25,7 @@ from thnn_codegen.model.wording import uses
 
 # A kernel is its C call and its marks. The rest only says again what a kernel is, and where.
 _HONOURED = CORE_KEYS.union(
-    ("doc", "mode", "backend", "backend_type_pairs", "cpu_half", "guarded_columns", "undecided")
+    ("doc", "mode", "backend", "backend_type_pairs", "guarded_columns", "undecided"), EVERY_REAL
 )
 
 

@@ -149,6 +149,7 @@ class Kernel:
     column: str
     family: str = ""
     elementwise: bool = False
+    widened: bool = False
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
 
@@ -201,6 +202,7 @@ class Prototype:
     doc: str = ""
     family: str = ""
     elementwise: bool = False
+    widened: bool = False
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
     guards: tuple[str, ...] = ()

@@ -36,6 +36,11 @@ class Element:
         return self.c_type != self.cpp
 
     @property
+    def math(self) -> Element:
+        """What arithmetic happens in."""
+        return next(e for e in ELEMENTS.values() if e.dtype == self.math_dtype)
+
+    @property
     def real(self) -> str:
         """How a header spells a scalar."""
         return self.name.lower() if self.packed else self.c_type
@@ -55,9 +60,9 @@ ELEMENTS = _read_elements()
 _REALS = {element.dtype: element.real for element in ELEMENTS.values()}
 _PACKED = {name: e for e in ELEMENTS.values() if e.packed for name in (e.real, e.c_type)}
 
-# Declarations may also name two types that no tensor here has.
+# Declarations may also name Bool, which no tensor here has.
 TYPE_GROUPS: dict[str, tuple[str, ...]] = {
-    "floating_point": (*(e.name for e in ELEMENTS.values() if e.floating), "BFloat16"),
+    "floating_point": tuple(e.name for e in ELEMENTS.values() if e.floating),
     "integral": (*(e.name for e in ELEMENTS.values() if not e.floating), "Bool"),
 }
 ELEMENT_NAMES = TYPE_GROUPS["all"] = TYPE_GROUPS["floating_point"] + TYPE_GROUPS["integral"]
@@ -95,6 +100,8 @@ COLUMNS = {
     column.name: column
     for column in (Column(backend, e) for backend in ("CPU", "CUDA") for e in ELEMENTS.values())
 }
+# What a run has unless it names its columns. A new one would break code written without it.
+BLOCK_COLUMNS = ("Byte", "Char", "Short", "Int", "Long", "Half", "Float", "Double")
 CPU_COLUMNS = ("Float", "Double")
 CUDA_COLUMNS = ("CudaHalf", "Cuda", "CudaDouble")
 

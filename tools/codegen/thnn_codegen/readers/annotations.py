@@ -23,6 +23,7 @@ class Annotations:
         self._diagnostics = diagnostics
         self._scanner = Scanner()
         self.family: Mark | None = None
+        self.widened_families: set[Mark] = set()
         self.formulas: dict[str, formulas.Formula] = {}
         self._unused_families: dict[Position, Mark] = {}
         self._unread: dict[Position, Comment] = {}  # whose marks no prototype has looked at
@@ -39,7 +40,10 @@ class Annotations:
             opening = next((m for m in comment.marks if m.is_of_header and not m.fault), None)
             if opening and opening.word == "FAMILY":
                 check_family(opening.value, opening.position)
-                self._marks(comment)  # reports any others
+                others = [m for m in comment.marks if m.word != "WIDENED" or m.fault]
+                self._marks(replace(comment, marks=others))  # reports them
+                if len(others) < len(comment.marks):
+                    self.widened_families.add(opening)
                 self.family = self._unused_families[opening.position] = opening
                 continue
             if opening:  # a formula, whose comment may go on to describe a function or a parameter

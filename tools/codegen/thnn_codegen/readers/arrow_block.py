@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from thnn_codegen import limits
-from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption
+from thnn_codegen.aten.keys import EVERY_REAL, AtenArgument, AtenDeclaration, AtenOption
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, nearest, quote
 from thnn_codegen.model import (
     CONSTANT,
@@ -172,7 +172,7 @@ def _option(
         returns=returns,
         variants=variants,
         callee=Callee.PLAIN if "PLAIN_CALL" in flags else callee,
-        cpu_half=True,  # this syntax has no key for it, so guards alone decide
+        **EVERY_REAL,
         long_args="LONG_ARGS" in flags,
         optional_self="OPTIONAL_SELF" in flags,
     )

@@ -207,6 +207,8 @@ class _HeaderReader:
                 doc="\n".join(filter(None, [doc, *remarks])),
                 family=self.annotations.use_family(statement.family),
                 elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
+                widened=statement.family in self.annotations.widened_families
+                or any(mark.word == "WIDENED" for mark in above + within),
                 backward_of="".join(forwards),
                 formulas=formulas.used_by(shaped, self.annotations.formulas),
                 guards=statement.conditions,

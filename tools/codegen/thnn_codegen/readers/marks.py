@@ -58,6 +58,7 @@ RULES = {
     "TRAINING": Rule(Place.PARAMETER, target=_FLAG),
     "SCALE": Rule(Place.PARAMETER, target=_NUMBER, names_axes=True),
     "ELEMENTWISE": Rule(Place.FUNCTION),
+    "WIDENED": Rule(Place.FUNCTION),
     "BACKWARD": Rule(Place.FUNCTION, r"of (\w+)", "of name"),
     "FORMULA": Rule(Place.HEADER, r"(.+)", "name(n) = 2 * n"),
     "FAMILY": Rule(Place.HEADER, r"(.+)", "name"),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from thnn_codegen import limits
-from thnn_codegen.aten.keys import AtenArgument, AtenDeclaration, AtenOption
+from thnn_codegen.aten.keys import EVERY_REAL, AtenArgument, AtenDeclaration, AtenOption
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming, quote
 from thnn_codegen.model import (
     CONSTANT,
@@ -131,7 +131,7 @@ class _BlockReader:
                 "returns": prototypes.return_of(prototype, arguments),
                 "callee": prototypes.callee_of(prototype),
                 "guarded_columns": prototypes.columns_of(prototype),
-                "cpu_half": True,  # the guards decide
+                **EVERY_REAL,
                 "from_prototype": True,
             }
 
@@ -277,11 +277,11 @@ def _as_kernel(declaration: AtenDeclaration, keys: Keys) -> AtenDeclaration:
         mode="NN",
         variants=(Variant.FUNCTION,),
         backend_type_pairs=((column.backend, column.element.name),),
-        cpu_half=True,
+        **EVERY_REAL,
     )
     marks = {
         key: keys[key]
-        for key in ("family", "elementwise", "backward_of", "formulas")
+        for key in ("family", "elementwise", "widened", "backward_of", "formulas")
         if key in keys
     }
     kernel = Kernel(keys["kernel"], column.name, **marks)

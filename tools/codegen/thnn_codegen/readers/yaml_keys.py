@@ -202,6 +202,7 @@ BLOCK_KEYS: Readers = {
     "column": lambda node: type_table.column_named(node.text(), node.position).name,
     "family": lambda node: check_family(node.text(), node.position),
     "elementwise": Node.boolean,
+    "widened": Node.boolean,
     "backward_of": Node.identifier,
     "formulas": _texts,
     "generic_return": _c_type,

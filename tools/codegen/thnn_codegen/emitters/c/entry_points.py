@@ -111,12 +111,14 @@ def _function(instance: Instance, settings: Settings) -> _Function:
             continue
         if column := type_table.tensor_column(argument.type):
             handle = "Sized" if plan.sizes(argument.name) else _ROLES[argument.role][1]
-            passed.append(f"th::{handle}<{column.element.cpp}>(slots[{len(slots)}])")
-            slots.append(_slot(argument, column, spelling))
+            seen = _as_seen(column.element, instance)
+            passed.append(f"th::{handle}<{seen.cpp}>(slots[{len(slots)}])")
+            slots.append(_slot(argument, column.element, seen, spelling))
         else:
             passed.append(_from_abi(argument.type, name))
     template = escaping.identifier(instance.kernel.name, "cpp")
-    call = f"{settings.namespace}::{template}<{instance.column.element.cpp}>({', '.join(passed)})"
+    element = _as_seen(instance.column.element, instance)
+    call = f"{settings.namespace}::{template}<{element.cpp}>({', '.join(passed)})"
     returns = instance.returns.type
     if (packed := type_table.packed_element(returns)) and type_table.scalar(returns):
         call = f"{packed.c_type}{{{packed.cpp}({call}).bits}}"
@@ -135,7 +137,19 @@ def _function(instance: Instance, settings: Settings) -> _Function:
     )
 
 
-def _slot(argument: Argument, column: type_table.Column, spelling: Mapping[str, str]) -> str:
+def _as_seen(element: type_table.Element, instance: Instance) -> type_table.Element:
+    """The type in which the template gets such elements."""
+    column = instance.column
+    widens = instance.kernel.widened and not column.cuda and element is column.element
+    return element.math if widens else element
+
+
+def _slot(
+    argument: Argument,
+    stored: type_table.Element,
+    seen: type_table.Element,
+    spelling: Mapping[str, str],
+) -> str:
     tensor = spelling[argument.name]
     if argument.type.startswith("const "):
         tensor = f"const_cast<THTensor*>({tensor})"
@@ -143,9 +157,10 @@ def _slot(argument: Argument, column: type_table.Column, spelling: Mapping[str, 
     if argument.modified_if:
         role = f"{spelling[argument.modified_if]} ? {role} : th::Role::kRead"
     optional = "true" if argument.nullable else "false"
-    return (
-        f'{{"{argument.name}", {tensor}, {column.element.dtype}, {role}, /*optional=*/{optional}}}'
-    )
+    fields = [f'"{argument.name}"', tensor, seen.dtype, role, f"/*optional=*/{optional}"]
+    if stored is not seen:
+        fields.append(f"th::dtype_bit({stored.dtype})")
+    return f"{{{', '.join(fields)}}}"
 
 
 def _from_abi(c_type: str, name: str) -> str:

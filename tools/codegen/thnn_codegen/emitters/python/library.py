@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from thnn_codegen.aten.keys import AtenDeclaration
+from thnn_codegen.aten.keys import EVERY_REAL, AtenDeclaration
 from thnn_codegen.conventions import overloads
 from thnn_codegen.conventions.overloads import Origin, Overload
 from thnn_codegen.emitters import escaping
@@ -24,7 +24,8 @@ from thnn_codegen.settings import Settings
 _HONOURED = frozenset[str]().union(
     ("position", "cname", "api_name", "python_name", "doc", "arguments", "returns", "variants"),
     ("callee", "sparse", "optional_self", "long_args", "keeps_masks", "scalar_check"),
-    ("backends", "types", "backend_types", "backend_type_pairs", "cpu_half", "aten_dense_sparse"),
+    ("backends", "types", "backend_types", "backend_type_pairs", "aten_dense_sparse"),
+    EVERY_REAL,
     ("defined_if", "guarded_columns", "undecided", "zero_dim_tensor_only", "auto_gpu", "with_gil"),
     ("before_call", "before_call_by_backend", "after_call", "before_arg_assign", "from_prototype"),
     # Of arguments.
@@ -140,7 +141,7 @@ def bind_library(documents: Sequence[Document], settings: Settings) -> Library |
         functions.append(BoundFunction(name, is_method, exposed.doc, tuple(_with_twins(bound))))
     _check_twins(functions)
 
-    names = settings.columns or [c.name for c in type_table.COLUMNS.values() if not c.cuda]
+    names = settings.columns or type_table.BLOCK_COLUMNS
     return Library(
         generic=generic,
         columns=tuple(map(type_table.column_named, dict.fromkeys(names))) if generic else (_FLOAT,),
