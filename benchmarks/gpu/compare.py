@@ -18,7 +18,7 @@ from benchmarks.speed.workloads import Workload
 
 Call = Callable[[], Any]
 # Of the error's norm, against PyTorch's result in the same type.
-TOLERANCES = {torch.float16: 1e-2, torch.float32: 1e-4}
+TOLERANCES = {torch.float16: 1e-2, torch.bfloat16: 8e-2, torch.float32: 1e-4}
 
 
 @dataclass

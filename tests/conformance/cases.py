@@ -85,7 +85,7 @@ def _keeps_its_shape(case, name, start):
     return True
 
 
-def _start_tensors(case, dtype, memory, strided):
+def start_tensors(case, dtype, memory, strided):
     arrays = _arrays(case["id"].split("/")[0])
     tensors = {}
     for name, start in case["tensors"].items():
@@ -109,7 +109,7 @@ def _compare(got, want, tolerance, label):
 
 def replay(case_id, backend, dtype, memory=None, strided=False):
     case, memory = CASES[case_id], memory or HostMemory()
-    tensors = _start_tensors(case, dtype, memory, strided)
+    tensors = start_tensors(case, dtype, memory, strided)
 
     def argument(value):
         if value == "generator":

@@ -3,6 +3,7 @@ import pytest
 
 import thnn
 from tests.conformance.cases import CASES, replay
+from tests.conformance.rounding import replay_beside_float32
 
 BACKENDS = {
     "float16": "THNNCudaHalfBackend",
@@ -31,3 +32,10 @@ class DeviceMemory:
 @pytest.mark.parametrize("case", CASES)
 def test_recorded_case(device, case, dtype, strided):
     replay(case, thnn.type2backend[BACKENDS[dtype]], dtype, DeviceMemory(), strided)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_bfloat16_agrees_with_float32(device, case):
+    # A convolution's unfolded gradient is stored in 16 bits, so its terms are each rounded.
+    slack = 2**-7 if "Convolution" in case else 1e-6
+    replay_beside_float32(case, "bfloat16", DeviceMemory(), slack)

@@ -30,6 +30,7 @@ def test_torch_shares_memory_both_ways(torch, dtype):
 
 def test_a_call_on_torch_tensors_runs_on_their_current_stream(torch):
     x = torch.zeros(64, 64, device="cuda")
+    thnn.ops.Abs_updateOutput(x.fill_(0)).eq(3).all()  # loading a kernel may wait for the device
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         delay(torch)
@@ -61,7 +62,9 @@ def test_cupy_shares_memory_and_its_stream():
 
 def test_jax_shares_memory_both_ways():
     jnp = pytest.importorskip("jax.numpy")
-    result = thnn.ops.Abs_updateOutput(jnp.asarray(VALUES) * 2)
+    doubled = jnp.asarray(VALUES) * 2
+    assert thnn.from_dlpack(doubled).device == "cuda:0"
+    result = thnn.ops.Abs_updateOutput(doubled)
     np.testing.assert_array_equal(np.asarray(jnp.from_dlpack(result)), np.abs(2 * VALUES))
 
 
@@ -102,6 +105,7 @@ def test_a_bad_index_reaches_someone_who_has_only_torch_tensors(torch):
 
 def test_exported_memory_lasts_as_long_as_the_work_on_it(torch):
     stream = torch.cuda.Stream()
+    thnn.cuda.FloatTensor(64, 64).fill_(9)  # loading a kernel may wait for the device
     with torch.cuda.stream(stream):
         with thnn.cuda.stream(stream):
             theirs = torch.from_dlpack(thnn.tensor(VALUES).cuda())

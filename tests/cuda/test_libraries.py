@@ -12,7 +12,7 @@ LIBRARY = "third_party/thcunn/libTHCUNN.so"
 FUNCTIONS = thnn.type2backend["float32"].methods
 
 
-@pytest.mark.parametrize("column", ["CudaHalf", "Cuda", "CudaDouble"])
+@pytest.mark.parametrize("column", ["CudaHalf", "Cuda", "CudaDouble", "CudaBFloat16"])
 def test_every_kernel_is_exported_and_bound(column):
     library = ctypes.CDLL(LIBRARY)
     assert [name for name in FUNCTIONS if not hasattr(library, f"THNN_{column}{name}")] == []

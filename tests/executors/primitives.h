@@ -64,6 +64,54 @@ void sortRows(Exec& exec, th::InOut<T> keys, th::Out<int64_t> order, bool descen
 }
 
 template <class T, class Exec>
+void topK(Exec& exec, th::In<T> keys, th::Sized<T> top, th::Sized<int64_t> order, int k,
+          bool largest) {
+  const T* all = keys.data();
+  T* best = top.data();
+  exec.top_k(all, keys.size(0), keys.size(1), k, largest, best, order.data());
+}
+
+template <class T, class Exec>
+void centreRows(Exec& exec, th::In<T> input, th::Sized<T> output) {
+  using M = th::Math<T>;
+  const int64_t width = input.size(1);
+  const T* x = input.data();
+  T* y = output.data();
+  exec.reduce_then_apply(
+      input.size(0), width, false, M(0),
+      [=] TH_LAMBDA(int64_t row, int64_t j) { return M(x[row * width + j]); }, th::Plus{},
+      [=] TH_LAMBDA(int64_t row, int64_t j, M sum) {
+        y[row * width + j] = x[row * width + j] - sum;
+      });
+}
+
+template <class T, class Exec>
+void functions(Exec& exec, th::In<T> x, th::In<T> y, th::Sized<T> output) {
+  const int64_t n = x.numel();
+  const T *first = x.data(), *second = y.data();
+  T* rows = output.data();
+  th::map(exec, n, rows, [] TH_LAMBDA(auto a) { return th::erf(a); }, first);
+  th::map(exec, n, rows + n, [] TH_LAMBDA(auto a) { return th::sin(a); }, first);
+  th::map(exec, n, rows + 2 * n, [] TH_LAMBDA(auto a) { return th::cos(a); }, first);
+  th::map(exec, n, rows + 3 * n, [] TH_LAMBDA(auto a) { return th::floor(a); }, first);
+  th::map(
+      exec, n, rows + 4 * n, [] TH_LAMBDA(auto a, auto b) { return th::pow(a, b); }, first, second);
+}
+
+template <class T, class Exec>
+void dequantize(Exec& exec, th::In<T> scales, th::In<uint8_t> codes, th::Sized<T> output,
+                th::Sized<T> total) {
+  const T* factors = scales.data();
+  const auto* values = reinterpret_cast<const int8_t*>(codes.data());
+  T *y = output.data(), *sum = total.data();
+  const auto product = [] TH_LAMBDA(auto scale, auto code) { return scale * code; };
+  th::map(exec, scales.numel(), y, product, factors, values);
+  th::map_sum(
+      exec, scales.numel(), product, [=] TH_LAMBDA(th::Acc<Exec, T> all) { *sum = all; }, factors,
+      values);
+}
+
+template <class T, class Exec>
 void scan(Exec& exec, th::In<int64_t> terms, th::Out<int64_t> sums) {
   const int64_t* x = terms.data();
   exec.scan(terms.numel(), sums.resize({terms.numel() + 1}),

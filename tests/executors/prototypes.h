@@ -31,6 +31,31 @@ TH_API void PRIMITIVES_(sortRows)(
     THIndexTensor *order,  // [OUT]
     bool descending);
 
+TH_API void PRIMITIVES_(topK)(
+    THTensor *keys,        // [SHAPE rows, length]
+    THTensor *top,         // [OUT] [SHAPE rows, k]
+    THIndexTensor *order,  // [OUT] [SHAPE rows, k]
+    int k, bool largest);
+
+#ifdef THC_GENERIC_FILE
+// Each element less the sum of its row.
+TH_API void PRIMITIVES_(centreRows)(
+    THTensor *input,    // [SHAPE rows, length]
+    THTensor *output);  // [OUT] [SHAPE like input]
+#endif
+
+// erf, sin, cos and floor of x, and x to the power y.
+TH_API void PRIMITIVES_(functions)(
+    THTensor *x,        // [SHAPE n]
+    THTensor *y,        // [SHAPE n]
+    THTensor *output);  // [OUT] [SHAPE 5, n]
+
+TH_API void PRIMITIVES_(dequantize)(
+    THTensor *scales,   // [SHAPE n]
+    THBoolTensor *codes,  // [SHAPE n] bytes, which the kernel reads as signed
+    THTensor *output,   // [OUT] [SHAPE n]
+    THTensor *total);   // [OUT] [SHAPE 1]
+
 TH_API void PRIMITIVES_(scan)(
     THIndexTensor *terms,
     THIndexTensor *sums);  // [OUT]
