@@ -135,6 +135,16 @@ void gemm(Exec& exec, th::InOut<T> c, th::In<T> a, th::In<T> b, int transposed, 
 }
 
 template <class T, class Exec>
+void stridedProduct(Exec& exec, th::InOut<T> c, th::In<T> a, th::In<T> b) {
+  const auto as_it_lies = [](auto* data, const th::Argument& m) {
+    return th::Matrix<std::remove_pointer_t<decltype(data)>>{data,        m.size(0),   m.size(1),
+                                                             m.stride(0), m.stride(1), 0};
+  };
+  exec.gemm(as_it_lies(c.mutable_data(), c), as_it_lies(a.data(), a), as_it_lies(b.data(), b), 1,
+            0);
+}
+
+template <class T, class Exec>
 void randomBits(Exec& exec, th::Out<int64_t> words, int64_t seed, int64_t position) {
   int64_t* y = words.resize({4});
   const th::Random random{static_cast<uint64_t>(seed), 0};

@@ -65,6 +65,12 @@ TH_API void PRIMITIVES_(gemm)(
     THTensor *c,  // [MODIFIED]
     THTensor *a, THTensor *b, int transposed, double alpha, double beta);
 
+// c = a * b, whatever their strides.
+TH_API void PRIMITIVES_(stridedProduct)(
+    THTensor *c,   // [MODIFIED] [STRIDED] [SHAPE m, n]
+    THTensor *a,   // [STRIDED] [SHAPE m, k]
+    THTensor *b);  // [STRIDED] [SHAPE k, n]
+
 // The 128 bits of draw number `position` under `seed`, as four 32-bit words.
 TH_API void PRIMITIVES_(randomBits)(
     THIndexTensor *words,  // [OUT]

@@ -197,6 +197,16 @@ def test_products_take_every_layout(column, transposed):
         )
 
 
+@pytest.mark.parametrize("sizes", [(9, 7, 5), (9, 7, 1), (1, 7, 9), (9, 1, 5), (9, 2, 5)])
+def test_products_take_matrices_with_gaps(column, sizes):
+    m, k, n = sizes
+    values = small_integers(m, n), small_integers(m, k), small_integers(k, n)
+    for steps in itertools.product([1, 2], repeat=3):
+        c, a, b = (column.put(x.repeat(s, 1))[:, ::s] for x, s in zip(values, steps, strict=True))
+        column.stridedProduct(c, a, b)
+        np.testing.assert_array_equal(get(c), values[1] @ values[2])
+
+
 def test_a_product_scaled_by_zero_keeps_its_nan(column):
     result = column.put([[[1, 1]]])
     column.gemm(result, column.put([[[1]]]), column.put([[[np.nan, 3]]]), 0, 0, 1)
