@@ -1,0 +1,254 @@
+"""What must hold of a legal call. Each check gives whether it had anything to judge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from thnn import _functional
+from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, filled
+from thnn.testing._choices import Choices
+from thnn.testing._drawing import Case
+from thnn.testing._kernels import Column, is_real, precision
+
+Results = Mapping[str, Array]
+
+_OTHER_FILL = 77
+
+
+def _place(wrong: Array) -> tuple[int, ...]:
+    return tuple(map(int, np.argwhere(wrong)[0]))
+
+
+def _element(name: str, place: tuple[int, ...]) -> str:
+    return f"{name}{list(place) or ''}"
+
+
+def _sensitivity(case: Case, call: Call, results: Results, gap: float) -> dict[str, float]:
+    """How far each result moves when the inputs move by their last bit.
+
+    That is the error that rounding can cause in a long sum, a cancellation or at a jump.
+    """
+    rng, moved = np.random.default_rng(0), dict.fromkeys(results, 0.0)
+    for _ in range(8):
+        nudged = {}
+        for name in call.tensors("read", "accumulate", "modified"):
+            if is_real((x := call.arguments[name]).dtype):
+                may_move = case.call.arguments[name] % 1 != 0  # whole numbers may be indices
+                nudged[name] = np.asarray(x * (1 + gap * may_move * rng.choice([-1, 1], x.shape)))
+        for name, result in call.given(nudged).run().results.items():
+            if result.shape != results[name].shape:
+                moved[name] = math.inf
+                continue
+            change = abs(result.astype(float) - results[name].astype(float))
+            moved[name] = max(moved[name], np.max(change, initial=0, where=~np.isnan(change)))
+    return moved
+
+
+def _compare(
+    case: Case, tolerance: float, what: str, call: Call, got: Results, other: Call, want: Results
+) -> None:
+    gap, math_gap = precision(call.column.dtype)
+    moved = None
+    for name in got:
+        found, wanted = got[name], want[name]
+        if found.shape == wanted.shape and found.tobytes() == wanted.astype(found.dtype).tobytes():
+            continue
+        if found.shape != wanted.shape:
+            shapes = f"{list(found.shape)} in the first call and {list(wanted.shape)} in the second"
+            raise FaultError(f"{what}: {name} has shape {shapes}", call, other)
+        own_gap, own_math_gap = precision(found.dtype)
+        x, y = found.astype(float), wanted.astype(float)
+        scale = np.max(abs(y), initial=1, where=np.isfinite(y))
+        allowed = own_gap * abs(np.nan_to_num(y)) + 64 * scale * max(own_math_gap, math_gap)
+        same = (found == wanted.astype(found.dtype)) | (np.isnan(x) & np.isnan(y))
+        wrong = ~same & ~(abs(x - y) <= tolerance * allowed)
+        if wrong.any() and gap:
+            moved = moved or _sensitivity(case, other, want, gap)
+            wrong &= ~(abs(x - y) <= tolerance * (allowed + 2 * moved[name]))
+        if wrong.any():
+            at = _place(wrong)
+            values = f"{found[at]!s} in the first call and {wanted[at]!s} in the second"
+            raise FaultError(f"{what}: {_element(name, at)} is {values}", call, other)
+
+
+def _agree(case: Case, tolerance: float, what: str, call: Call, other: Call, want: Results) -> None:
+    got, error = call.run()
+    if error:
+        raise FaultError(f"{what}: only the first call raises {error!r}", call, other)
+    _compare(case, tolerance, what, call, got, other, want)
+
+
+def _in_some_column(case: Case, choices: Choices, columns: list[Column]) -> tuple[Call, Results]:
+    """The call in one of those columns, or else in its own, and its results."""
+    call = case.call.given({}, choices.pick("column", columns))
+    results, error = call.run()
+    return (case.call, case.results) if error else (call, results)
+
+
+def memory(case: Case, choices: Choices, tolerance: float) -> bool:
+    """Each run checks for stray writes. Two with different fills show stray reads, and gaps."""
+    for column in case.call.kernel.columns:
+        call = case.call.given({}, column)
+        first = case.results if column is case.call.column else call.run().results
+        refilled = call.but(fill=_OTHER_FILL)
+        second = refilled.run().results
+        if first.keys() != second.keys():
+            raise FaultError("the memory around its arguments decides if it raises", call, refilled)
+        for name in call.tensors("out") if first else ():
+            stale = filled((), first[name].dtype, math.nan)
+            kept = (first[name] == stale) | (first[name] != first[name])
+            if (unwritten := kept & (second[name] == _OTHER_FILL + 1)).any():
+                raise FaultError(f"it never writes {_element(name, _place(unwritten))}", call)
+        what = "it reads outside its inputs, or what a result held before"
+        _compare(case, tolerance, what, call, first, refilled, second)
+    return True
+
+
+def layouts(case: Case, choices: Choices, tolerance: float) -> bool:
+    plain, want = _in_some_column(case, choices, case.call.kernel.columns)
+    options = LAYOUTS[:3] if plain.column.cuda else LAYOUTS
+    chosen = {}
+    for name in plain.tensors():
+        extra = ["owned"] * (name in plain.tensors("out"))
+        extra += ["read-only"] * (name in plain.tensors("read") and not plain.column.cuda)
+        chosen[name] = choices.pick(f"layout of {name}", [*options, *extra])
+    call = plain.but(layouts=chosen | plain.layouts)
+    emptied = {name: np.empty(0) for name, layout in chosen.items() if layout == "owned"}
+    _agree(case, tolerance, "its arrays' layout matters", call.given(emptied), plain, want)
+    return True
+
+
+def overlaps(case: Case, choices: Choices, tolerance: float) -> bool:
+    plain, want = _in_some_column(case, choices, case.call.kernel.columns)
+    arrays, declared = plain.arguments, plain.column.parameters
+    pairs = [
+        (source, result)
+        for source in plain.tensors("read")
+        for result in plain.tensors("out")
+        if arrays[source].dtype == arrays[result].dtype
+        if declared[source].cuda == declared[result].cuda
+    ]
+    # An [ELEMENTWISE] kernel gets these as they are, and so each needs a try.
+    alike = [(*pair, 0) for pair in pairs if arrays[pair[0]].shape == arrays[pair[1]].shape]
+    shifted = [(*choices.pick("overlap", pairs), choices.pick("shift", [0, 1]))] if pairs else []
+    for overlap in dict.fromkeys(alike + shifted):
+        what = f"it matters that {overlap[1]} overlaps {overlap[0]}"
+        _agree(case, tolerance, what, plain.but(overlap=overlap), plain, want)
+    return bool(pairs)
+
+
+def threads(case: Case, choices: Choices, tolerance: float) -> bool:
+    if case.call.column.cuda:
+        return False
+    plain, want = _in_some_column(case, choices, [c for c in case.call.kernel.columns if not c.cuda])
+    call = plain.but(threads=choices.pick("threads", [2, 3, 5]))
+    _agree(case, tolerance, "the number of threads matters", call, plain, want)
+    return True
+
+
+def _columns(case: Case, tolerance: float, on_device: bool) -> bool:
+    kernel, judged = case.call.kernel, False
+    for column in (column for column in kernel.columns if column.cuda == on_device):
+        # Without tensors, a function can only be telling of its column.
+        if not (partner := kernel.partner(column)) or not case.call.tensors():
+            continue
+        call = case.call.given({}, column)
+        other = call.given({}, partner)  # on the same rounded inputs
+        want, error = other.run()
+        if error or not _fits(call, want):
+            continue
+        what = "devices disagree" if column.cuda != partner.cuda else "types disagree"
+        _agree(case, tolerance, what, call, other, want)
+        judged = True
+    return judged
+
+
+def _fits(call: Call, want: Results) -> bool:
+    """Whether the type can hold the results. One that cannot count along an axis may refuse."""
+    dtype = call.column.dtype
+    if not is_real(dtype):
+        return all((x.astype(dtype) == x).all() for x in want.values() if not is_real(x.dtype))
+    longest = max((n for name in call.tensors() for n in call.arguments[name].shape), default=0)
+    return longest <= 2 / precision(dtype)[0] or not call.run().error
+
+
+def types(case: Case, choices: Choices, tolerance: float) -> bool:
+    return _columns(case, tolerance, on_device=False)
+
+
+def devices(case: Case, choices: Choices, tolerance: float) -> bool:
+    return _columns(case, tolerance, on_device=True)
+
+
+def has_gradients(call: Call) -> bool:
+    kernel = call.kernel
+    return bool(kernel.forward and is_real(call.column.dtype) and kernel.form.inputs)
+
+
+def gradients(case: Case, choices: Choices, tolerance: float) -> bool:
+    """Compares each gradient with finite differences, along a random direction."""
+    call, forward = case.call, case.forward
+    if not (forward and has_gradients(call) and case.is_finite()):
+        return False
+    form, judged = call.kernel.form, False
+    backward = form.backward[0]
+    incoming = {key: call.arguments[name] for name, key in backward.keys("incoming").items()}
+    weights = incoming or dict.fromkeys(form.results, np.ones(()))
+    weights = {name: w for name, w in weights.items() if w is not None and name in forward.results}
+    scale = math.prod(call.arguments[name] for name in backward.keys("scale"))
+    for owner, name in backward.writes().items():
+        if (x := forward.call.arguments[owner]) is None or name not in case.results:
+            continue
+        gradient = case.results[name].astype(float)
+        if backward.parameters[name].role != "out":
+            gradient = (gradient - call.arguments[name].astype(float)) / scale
+        try:
+            gradient = _functional.fitted(gradient, name, x, owner)
+        except ValueError as error:
+            raise FaultError(str(error), forward.call, call) from None
+        rng = np.random.default_rng(0)
+        direction = rng.uniform(0.5, 1, x.shape) * rng.choice([-1, 1], x.shape)
+        if x.size == 1:
+            direction = np.ones(x.shape)
+        claimed, size = np.sum(gradient * direction), np.sum(abs(gradient * direction))
+        gap = precision(x.dtype)[0]
+        # A kink misleads at some steps only, whereas a wrong gradient is wrong at all of them.
+        slopes = []
+        for step in gap ** (1 / 3) / np.array([1, 4, 16]):
+            slope, bend, noise = _slope(forward, owner, direction * step, weights) / step
+            allowed = tolerance * (gap ** (1 / 3) * size + 8 * gap * noise)
+            if not abs(claimed - slope) > allowed + bend:
+                judged |= bool(bend <= allowed + 0.05 * size)
+                break
+            slopes.append(slope)
+        else:
+            where = "" if x.size == 1 else " along a random direction"
+            values = f"{claimed:.6g}{where}, but finite differences give {slopes[0]:.6g}"
+            text = f"{name} is not the gradient of {owner}: it gives the slope {values}"
+            raise FaultError(text, forward.call, call)
+    return judged
+
+
+def _slope(forward: Case, name: str, step: Array, weights: Results) -> Array:
+    """The weighted results' change per step, how it differs between the sides, and their size."""
+    sides = []
+    for sign in 1, -1:
+        moved = np.asarray(forward.call.arguments[name] + sign * step)
+        results, error = forward.call.given({name: moved}).run()
+        if error or any(results[key].shape != forward.results[key].shape for key in weights):
+            return np.full(3, math.nan)
+        sides.append(results)
+    totals = np.zeros(3)
+    for key, weight in weights.items():
+        above, below, at = (results[key].astype(float) for results in (*sides, forward.results))
+        terms = (above - below) / 2 * weight, abs((above + below - 2 * at) * weight)
+        totals += [*map(np.sum, terms), np.sum((1 + abs(at)) * abs(weight))]
+    return totals
+
+
+Check = Callable[[Case, Choices, float], bool]
+# Memory comes first: after it, arrays without guards are safe to use.
+LEGAL: list[Check] = [memory, layouts, overlaps, threads, types, devices, gradients]

@@ -1,0 +1,125 @@
+"""Finds a module's kernels, each with the columns that this process can run."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from thnn import _functional, _runtime, _signatures, cuda
+from thnn._signatures import Parameter
+from thnn._tensors.interop import ELEMENT_TYPES
+
+_ELEMENTS = {element.name: element for element in ELEMENT_TYPES}
+
+
+@functools.cache
+def dtype_named(name: str) -> np.dtype[Any]:
+    dtype: np.dtype[Any] = getattr(_runtime, f"{_ELEMENTS[name].column}Tensor")().dtype
+    return dtype
+
+
+@functools.cache
+def is_real(dtype: np.dtype[Any]) -> bool:
+    """NumPy's own `kind` does not know the types that other packages add."""
+    return dtype.name in _ELEMENTS and _ELEMENTS[dtype.name].kind == "f"
+
+
+@functools.cache
+def precision(dtype: np.dtype[Any]) -> tuple[float, float]:
+    """The gap above 1 in this type, and in the type that its arithmetic happens in."""
+    if not is_real(dtype):
+        return 0, 0
+    gaps = 2.0 ** -np.arange(53)
+    stored, computed = (
+        float(gaps[(1 + gaps).astype(kind).astype(float) == 1 + gaps][-1])
+        for kind in (dtype, dtype_named(_ELEMENTS[dtype.name].math))
+    )
+    return stored, computed
+
+
+class Column(NamedTuple):
+    function: Any
+    dtype: np.dtype[Any]
+    cuda: bool
+    parameters: dict[str, Parameter]
+
+
+class Kernel:
+    def __init__(self, op: Any) -> None:
+        self.op, self.name, self.marks = op, op.__name__, _signatures.marks(op)
+
+    @functools.cached_property
+    def columns(self) -> list[Column]:
+        """The first is the reference, in which calls are drawn."""
+        modules, name = [self.op.__module__], self.op._descriptor[1]
+        if modules == ["thnn._THNN"] and cuda.is_available():
+            modules.append("thnn._THCUNN")
+        found = [_column(f) for module in modules for f in _functions(module).get(name, ())]
+        usable = (column for column in found if not column.cuda or cuda.is_available())
+        return sorted(usable, key=lambda c: (c.cuda, not is_real(c.dtype), -c.dtype.itemsize))
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return self.columns[0].parameters
+
+    @functools.cached_property
+    def forward(self) -> Kernel | None:
+        name = self.marks.get("backward_of")
+        return Kernel(getattr(_functional.namespace_of(self.op), name)) if name else None
+
+    @functools.cached_property
+    def form(self) -> _functional.Form:
+        """Of a backward kernel: its forward kernel, with this one alone."""
+        assert self.forward
+        return _functional.Form(self.forward.op, [self.op])
+
+    @functools.cached_property
+    def axes(self) -> dict[str, bool]:
+        """The names that the inputs' marks bind, and whether each axis may be absent."""
+        marks = self.marks.get("inputs", ())
+        forms = [form for mark in marks for form in (*mark["forms"], *mark.get("otherwise", ()))]
+        axes = [axis for form in forms if form["kind"] == "axes" for axis in form.get("axes", ())]
+        bound = [name for kind, name in axes if kind in ("named", "optional")]
+        return {name: ["optional", name] in axes for name in bound}
+
+    def partner(self, column: Column) -> Column | None:
+        """What a column should agree with: its twin on the CPU, or else the next wider type."""
+        better = [
+            other
+            for other in self.columns
+            if is_real(other.dtype) == is_real(column.dtype) and other.cuda <= column.cuda
+            if other.dtype.itemsize > column.dtype.itemsize
+            or (other.dtype == column.dtype and other.cuda != column.cuda)
+        ]
+        return min(better, key=lambda other: (other.cuda, other.dtype.itemsize), default=None)
+
+
+def ops_of(target: Any) -> list[Any]:
+    """Those of a module or a namespace, or the one op that `target` is."""
+    if isinstance(target, _runtime.Op):
+        return [target]
+    holder = getattr(target, "ops", target)
+    members = (getattr(holder, name) for name in dir(holder) if not name.startswith("__"))
+    if found := [member for member in members if isinstance(member, _runtime.Op)]:
+        return found
+    raise TypeError(f"expected a generated module, its `ops` or one of them, not {target!r}")
+
+
+@functools.cache
+def _functions(module: str) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for function in vars(importlib.import_module(module)).values():
+        if isinstance(function, _runtime.Kernel):
+            found.setdefault(function._descriptor[1], []).append(function)
+    return found
+
+
+def _column(function: Any) -> Column:
+    name = function._descriptor[0]
+    element = next((e for e in ELEMENT_TYPES if name in (e.column, e.cuda_column)), None)
+    dtype = dtype_named(element.name) if element else np.dtype(float)
+    on_device = element is not None and name == element.cuda_column
+    return Column(function, dtype, on_device, {p.name: p for p in function.parameters})

@@ -1,0 +1,3 @@
+#include "tests/testing/counting_kernels.h"
+
+int counting::bits_in(int bytes) { return 8 * bytes; }

@@ -1,0 +1,1 @@
+../../examples/downstream/tests/counting_kernels.h
