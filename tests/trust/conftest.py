@@ -1,12 +1,11 @@
 import os
-import resource
 from pathlib import Path
 
 import pytest
 
+import thnn.testing
 from tests.layers.checks import threads
-from tests.trust.calls import valid_calls
-from tests.trust.fuzzer import Fuzzer
+from tests.trust.hooks import VALUES
 
 
 @pytest.fixture
@@ -15,17 +14,14 @@ def pool_of_three():
         yield
 
 
-@pytest.fixture(scope="module")
-def fuzzer(tmp_path_factory):
-    """Runs under a cap on memory, since a valid call can ask for all there is."""
-    valid_calls()
-    limits = resource.getrlimit(resource.RLIMIT_AS)
-    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    folder = os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR") or tmp_path_factory.mktemp("fuzz")
-    # Few threads, since each takes address space for its stack and its heap.
-    with open(Path(folder, "last_call.txt"), "wb", buffering=0) as last_call, threads(2):
-        fuzzer = Fuzzer(last_call)
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + (2 << 30), limits[1]))
-        yield fuzzer
-        resource.setrlimit(resource.RLIMIT_AS, limits)
-    print(f"\n{fuzzer.outcomes.total()} calls: {dict(fuzzer.outcomes.most_common())}")
+@pytest.fixture
+def check(tmp_path):
+    """Checks one of THNN's functions, and gives the counts."""
+    log = Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR") or tmp_path, "last_call.txt")
+    examples = int(os.environ.get("THNN_FUZZ_EXAMPLES", "10"))
+
+    def check(function, **options):
+        op = getattr(thnn.ops, function)
+        return thnn.testing.check(op, values=VALUES, examples=examples, log=log, **options)[function]
+
+    return check

@@ -9,7 +9,7 @@ import pytest
 
 import thnn
 from tests.layers.checks import FLOAT
-from tests.trust.calls import takes_state, valid_calls
+from tests.trust.calls import FUNCTIONS, valid_calls
 from thnn import ops
 
 
@@ -36,17 +36,18 @@ def bytes_allocated():
 
 def prepared_calls():
     """For every kernel: two calls that work, one that it refuses, and one that the binding does."""
-    for function, calls in valid_calls().items():
-        call = calls[0].copy(np.float32)
-        names = call.tensors()
-        given = {
-            n: thnn.Generator() if v is thnn.Generator else v for n, v in call.arguments.items()
-        }
+    for function in FUNCTIONS:
+        kernel, drawn = FLOAT.methods[function], valid_calls(function)[0]
+        made = {p.name: np.empty(0, p.dtype) if p.dtype else 0 for p in kernel.parameters}
+        given = made | drawn
+        roles = {p.name: p.role for p in kernel.parameters}
+        names = [name for name, value in given.items() if isinstance(value, np.ndarray)]
         owned = given | {name: thnn.tensor(given[name]) for name in names}
-        kernel, state = FLOAT.methods[function], [0] * takes_state(function)
-        kernel(*state, *owned.values())
+        kernel(*owned.values())
         strided = given | {name: np.array(owned[name], order="F") for name in names}
-        written = (call.tensors("out") or call.tensors("accumulate", "modified"))[0]
+        written = next(
+            name for role in ("out", "accumulate", "modified") for name in names if roles[name] == role
+        )
         read_only = owned | {
             written: np.broadcast_to(strided[written], (2, *strided[written].shape))
         }
@@ -57,7 +58,7 @@ def prepared_calls():
             (read_only, True),
             (mistyped, True),
         ]:
-            yield kernel, (*state, *arguments.values()), fails
+            yield kernel, tuple(arguments.values()), fails
     # These allocate their results, and the second fails only after it has staged its arguments.
     x, indices = np.ones((2, 4, 4), np.float32).T, np.full((4, 4, 2), 99)
     for _ in range(20):

@@ -39,19 +39,10 @@ def shaped(*shape):
     return SimpleNamespace(shape=shape)
 
 
-def arguments_of(op, call):
-    declared = [p for p in op.parameters if p.supply != "hidden"]
-    values = zip(declared, call.copy(np.float32).arguments.values(), strict=True)
-    given = {p.name: v for p, v in values if p.supply in ("required", "default", "own")}
-    given.pop("generator", None)
-    return given
-
-
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_the_results_of_every_recorded_call(function):
+def test_the_results_of_drawn_calls(function):
     op = getattr(ops, function)
-    for call in valid_calls()[function]:
-        given = arguments_of(op, call)
+    for given in valid_calls(function):
         inspect.signature(op).bind(**given)
         arrays = {name: v for name, v in given.items() if isinstance(v, np.ndarray)}
         predicted = op.result_shapes(**given | {n: shaped(*v.shape) for n, v in arrays.items()})
@@ -59,7 +50,7 @@ def test_the_results_of_every_recorded_call(function):
         symbolic = op.result_shapes(**given | symbols)
         results = op(**given)
         results = () if results is None else results if type(results) is tuple else (results,)
-        assert predicted == tuple(result.shape for result in results), str(call)
+        assert predicted == tuple(result.shape for result in results), given
         assert tuple(tuple(map(plain, shape)) for shape in symbolic) == predicted
 
 
@@ -109,7 +100,7 @@ def spoilt(given):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_the_call_refuses_whatever_this_refuses(function):
     op = getattr(ops, function)
-    for arguments in spoilt(arguments_of(op, valid_calls()[function][0])):
+    for arguments in spoilt(valid_calls(function)[0]):
         try:
             op.result_shapes(**arguments)
         except (TypeError, ValueError, OverflowError) as error:

@@ -8,7 +8,7 @@ import pytest
 
 import thnn
 from tests.layers.checks import assert_close_in_norm
-from tests.trust.calls import results, valid_calls
+from tests.trust.calls import FUNCTIONS, results, valid_calls
 from tests.trust.workloads import layers
 from thnn import ops
 
@@ -37,7 +37,7 @@ def test_large_calls_get_the_results_of_one_thread():
 
 def test_every_kernel():
     def run_all(_):
-        return [results(calls[0], np.float32) for calls in valid_calls().values()]
+        return [results(function, valid_calls(function)[0]) for function in FUNCTIONS]
 
     want = run_all(0)
     np.testing.assert_equal(in_threads(run_all), [want] * THREADS)
