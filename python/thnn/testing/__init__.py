@@ -51,7 +51,7 @@ def check(
       tolerances: factors for the error that is allowed, by a pattern of kernels' names.
       skip: patterns such as "kernel", or "kernel:gradients" for one of its checks.
       examples: the number of legal calls of each kernel.
-      largest: every tenth of them grows until a tensor has this many elements.
+      largest: one in ten of them grows until a tensor has this many elements.
       seed: the same one gives the same calls.
       log: a file that describes the running call, to read after a crash.
     """
@@ -67,7 +67,9 @@ def check(
             wanted = [
                 one
                 for one in _CHECKS
-                if not any(fnmatch.fnmatchcase(f"{name}:{one.__name__}", pattern) for pattern in skipped)
+                if not any(
+                    fnmatch.fnmatchcase(f"{name}:{one.__name__}", pattern) for pattern in skipped
+                )
             ]
             factors = [x for pattern, x in tolerances.items() if fnmatch.fnmatchcase(name, pattern)]
             search = _Search(Kernel(op), values, [1.0, *factors][-1], seed)
@@ -168,9 +170,9 @@ class _Search:
                 counts[one.__name__] += self._apply(one, case, choices)
             if max((case.call.arguments[n].size for n in case.call.tensors()), default=0) < 10_000:
                 small.append((choices, case))
-        if _checks.gradients in wanted and _checks.has_gradients(case.call):
-            if not counts["gradients"]:
-                raise self._vacuous("every call was at a kink, so no gradient was checked")
+        is_owed = _checks.gradients in wanted and _checks.has_gradients(case.call)
+        if is_owed and not counts["gradients"]:
+            raise self._vacuous("every call was at a kink, so no gradient was checked")
         # Last, since a kernel that is wrong on legal calls may well crash on these.
         for turn in range(_ILLEGAL_PER_EXAMPLE * (_illegal.illegal in wanted)):
             for choices, case in small:
@@ -185,13 +187,18 @@ class _Search:
         if not self.kernel.columns:
             raise FaultError("it has only CUDA columns, and there is no device: skip it")
         found, draws, refusals = 0, _DRAWS_PER_EXAMPLE * examples, collections.Counter[str]()
-        sizes = [min(largest, {3: 200, 6: 2000, 9: largest}.get(i % 10, 0)) for i in range(examples)]
+        sizes = [
+            min(largest, {2: 200, 4: 2000, 5: largest}.get(i % 10, 0)) for i in range(examples)
+        ]
         for index in range(draws):
             choices = Choices(f"{self.seed} {self.kernel.name} {index}")
             try:
                 case = self._draw(choices)
                 if sizes[found] and case.is_telling():
-                    size, sizes[found] = sizes[found], sizes[found] * 3 // 4  # in case it is refused
+                    size, sizes[found] = (
+                        sizes[found],
+                        sizes[found] * 3 // 4,
+                    )  # in case it is refused
                     _drawing.grow(self.kernel, choices, self.hooks, size)
                     case = self._draw(choices)
             except RejectedError as error:
@@ -207,7 +214,9 @@ class _Search:
 
     def _vacuous(self, text: str, reason: str = "") -> FaultError:
         kernel = self.kernel.forward or self.kernel
-        names = [n for n, p in kernel.parameters.items() if p.role not in ("state", "out", "buffer")]
+        names = [
+            n for n, p in kernel.parameters.items() if p.role not in ("state", "out", "buffer")
+        ]
         blamed = [word for word in re.findall(r"\w+", reason) if word in names]
         table = ", ".join(f"{name!r}: ..." for name in blamed[:1] or names)
         return FaultError(f"{text}: supply a hook, as in values={{{kernel.name!r}: {{{table}}}}}")
@@ -227,7 +236,11 @@ class _Search:
     def _shrunk(self, one: _checks.Check, choices: Choices, fault: FaultError) -> FaultError:
         def attempt(candidate: Choices) -> FaultError | None:
             try:
-                one(_drawing.draw_case(self.kernel, candidate, self.hooks), candidate, self.tolerance)
+                one(
+                    _drawing.draw_case(self.kernel, candidate, self.hooks),
+                    candidate,
+                    self.tolerance,
+                )
             except FaultError as found:
                 return found
             except RejectedError:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import hashlib
 import math
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 import thnn
 from thnn import _shapes, _signatures
-from thnn.testing._kernels import Column, Kernel, dtype_named, is_real
+from thnn._tensors.interop import is_real
+from thnn.testing._kernels import Column, Kernel, dtype_named
 
 Array: TypeAlias = NDArray[Any]
 
@@ -39,24 +40,25 @@ class FaultError(Exception):
         self.calls = calls
 
 
-def filled(shape: Any, dtype: Any, fill: float) -> Array:
-    """Integers have no NaN, and take all ones for it."""
-    is_lost = math.isnan(fill) and not is_real(np.dtype(dtype))
-    return np.full(shape, np.array(-1 if is_lost else fill).astype(dtype))
+@functools.cache
+def filler(dtype: np.dtype[Any], fill: float | None) -> Array:
+    """`fill` in that type. None stands for NaN, or for all ones in an integer."""
+    return np.array((math.nan if is_real(dtype) else -1) if fill is None else fill).astype(dtype)
 
 
-def laid_out(values: Array, layout: str = "plain", fill: float = math.nan, room: int = 0) -> Array:
-    """A copy in the middle of a larger array, its `base`, which otherwise holds `fill`.
+def laid_out(
+    values: Array, layout: str = "plain", fill: float | None = None, room: int = 0
+) -> Array:
+    """A copy in the middle of a larger array, its `base`, which otherwise holds `fill` or NaN.
 
     `layout` is "plain", "strided", "transposed", "reversed", "unaligned", "read-only", "repeating",
     whose strides are 0, or "bare", which leaves the guarding to a sanitizer. `room` asks for more
     elements after it.
     """
     step, margin = {"strided": 2, "repeating": 0}.get(layout, 1), _MARGIN * (layout != "bare")
-    around = filled(values.size * step + room + 2 * margin, values.dtype, fill)
-    shift = int(layout == "unaligned")
-    memory = np.zeros(around.nbytes + shift, np.uint8)
-    memory[shift:] = around.view(np.uint8)
+    count, shift = values.size * step + room + 2 * margin, int(layout == "unaligned")
+    memory = np.empty(count * values.itemsize + shift, np.uint8)
+    np.ndarray(count, values.dtype, memory, shift)[...] = filler(values.dtype, fill)
     start, order = margin * values.itemsize + shift, -1 if layout == "transposed" else 1
     shape = values.shape[::order]
     strides = [step * values.itemsize * math.prod(shape[i + 1 :]) for i in range(len(shape))]
@@ -68,17 +70,24 @@ def laid_out(values: Array, layout: str = "plain", fill: float = math.nan, room:
 
 
 def overlapping(
-    first: Array, second: Array, shift: int, fill: float = math.nan
+    first: Array, second: Array, shift: int, fill: float | None = None
 ) -> tuple[Array, Array]:
     """A copy of `first`, and an array shaped like `second` that starts `shift` elements into it."""
     view = laid_out(first, "plain", fill, room=second.size + shift)
-    other: Array = np.ndarray(second.shape, view.dtype, view.base, (_MARGIN + shift) * view.itemsize)
+    other: Array = np.ndarray(
+        second.shape, view.dtype, view.base, (_MARGIN + shift) * view.itemsize
+    )
     return view, view if (other.shape, shift) == (view.shape, 0) else other
 
 
 def _elements(view: Array) -> Array:
     """Each element once, however large a repeating array is."""
     return view if any(view.strides) or not view.ndim else view[(slice(1),) * view.ndim]
+
+
+def numpy_has(shape: Sequence[int]) -> bool:
+    """It refuses a huge shape even for an empty array."""
+    return math.prod(size for size in shape if size) < 2**60
 
 
 def cast(value: Any, parameter: _signatures.Parameter) -> Any:
@@ -92,35 +101,38 @@ class Outcome(NamedTuple):
     error: Exception | None
 
 
-@dataclasses.dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     kernel: Kernel
     column: Column
     # Tensors are NumPy arrays, of which an [OUT] or [BUFFER] one gives only its shape.
     arguments: dict[str, Any]
     # Those of `laid_out`, or "owned" for a resizable tensor.
-    layouts: dict[str, str] = dataclasses.field(default_factory=dict)
+    layouts: dict[str, str]
     overlap: tuple[str, str, int] | None = None
-    fill: float = math.nan  # of the memory around every array. Results start as one more
+    # What lies around every array, and what results start as: see `filler`.
+    fills: tuple[float | None, float | None] = None, None
     threads: int = 1
 
     def but(self, **changes: Any) -> Call:
-        return dataclasses.replace(self, **changes)
+        return self._replace(**changes)
 
     def given(self, arguments: Mapping[str, Any], column: Column | None = None) -> Call:
         """The call with these arguments changed, in another column if one is named."""
-        column, merged = column or self.column, {**self.arguments, **arguments}
-        converted = {name: cast(merged[name], p) for name, p in column.parameters.items()}
-        return self.but(column=column, arguments=converted)
+        changed = {**self.arguments, **arguments} if column else arguments
+        column = column or self.column
+        converted = {name: cast(value, column.parameters[name]) for name, value in changed.items()}
+        return self.but(column=column, arguments=self.arguments | converted)
 
     def tensors(self, *roles: str) -> list[str]:
         """Those that are present. One that is [MODIFIED if ...] a false flag counts as read."""
+        arguments, declared = self.arguments, self.column.parameters
         return [
             name
-            for name, p in self.column.parameters.items()
-            if isinstance(self.arguments[name], np.ndarray)
-            for role in ["read" if p.modified_if and not self.arguments[p.modified_if] else p.role]
-            if not roles or role in roles
+            for name, value in arguments.items()
+            if isinstance(value, np.ndarray)
+            for p in [declared[name]]
+            if not roles
+            or ("read" if p.modified_if and not arguments[p.modified_if] else p.role) in roles
         ]
 
     def objects(self) -> dict[str, Any]:
@@ -152,8 +164,10 @@ class Call:
 
         written = self.tensors("out", "accumulate", "modified")
         for name in () if error else written:
-            is_owned = name in owned
-            results[name] = np.array(owned[name].cpu() if is_owned else _elements(views[name]))
+            if name in views:
+                results[name] = _elements(views[name]).copy()
+            elif numpy_has(owned[name].shape):
+                results[name] = np.array(owned[name].cpu())
         # Memory may run out between two steps of a kernel. Any other error comes before writing.
         has_refused = error is not None and not isinstance(error, MemoryError)
         for name in self.tensors("buffer") + ([] if has_refused else written):
@@ -173,19 +187,19 @@ class Call:
         for name in self.tensors():
             array, layout = self.arguments[name], self.layouts.get(name, "plain")
             if name in blank:
-                array = np.broadcast_to(filled((), array.dtype, self.fill + 1), array.shape)
+                array = np.broadcast_to(filler(array.dtype, self.fills[1]), array.shape)
             yield name, array, layout
 
     def _placed(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        owned, views = {}, {}
+        owned, views, fill = {}, {}, self.fills[0]
         for name, array, layout in self._values():
             if layout == "owned":
                 owned[name] = self._moved(name, thnn.tensor(array))
             else:
-                views[name] = laid_out(array, layout, self.fill)
+                views[name] = laid_out(array, layout, fill)
         if self.overlap:
             first, second, shift = self.overlap
-            views[first], views[second] = overlapping(views[first], views[second], shift, self.fill)
+            views[first], views[second] = overlapping(views[first], views[second], shift, fill)
         return owned, views
 
     def _moved(self, name: str, tensor: thnn.Tensor) -> thnn.Tensor:
@@ -225,7 +239,7 @@ class Call:
 
     def source(self) -> str:
         """Statements that make this call, and leave each array in a variable of its name."""
-        fill = "" if math.isnan(self.fill) else f", fill={self.fill}"
+        fill = "" if self.fills[0] is None else f", fill={self.fills[0]}"
         lines, texts = [], {name: _literal(value) for name, value in self._numbers()}
         for name, array, layout in self._values():
             text, texts[name] = _literal(array), name
@@ -281,7 +295,9 @@ def _literal(value: Any) -> str:
         return f"np.broadcast_to({one}, {value.shape})"
     if value.size <= _MOST_PRINTED:
         shortest = np.array([float(str(x)) for x in value.flat]).reshape(value.shape)
-        is_exact = is_real(value.dtype) and shortest.astype(value.dtype).tobytes() == value.tobytes()
+        is_exact = (
+            is_real(value.dtype) and shortest.astype(value.dtype).tobytes() == value.tobytes()
+        )
         text = str((shortest if is_exact else plain).tolist())
         return f"np.array({text.replace('nan', 'np.nan').replace('inf', 'np.inf')}, {dtype})"
     digest = hashlib.sha256(plain.tobytes()).hexdigest()[:16]

@@ -8,14 +8,15 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from thnn import _functional
-from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, filled
+from thnn._tensors.interop import is_real
+from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, Outcome, filler
 from thnn.testing._choices import Choices
 from thnn.testing._drawing import Case
-from thnn.testing._kernels import Column, is_real, precision
+from thnn.testing._kernels import Column, precision
 
 Results = Mapping[str, Array]
 
-_OTHER_FILL = 77
+_OTHER_FILLS = 77, 78
 
 
 def _place(wrong: Array) -> tuple[int, ...]:
@@ -48,8 +49,11 @@ def _sensitivity(case: Case, call: Call, results: Results, gap: float) -> dict[s
 
 
 def _compare(
-    case: Case, tolerance: float, what: str, call: Call, got: Results, other: Call, want: Results
+    case: Case, tolerance: float, what: str, call: Call, ran: Outcome, other: Call, want: Results
 ) -> None:
+    got, error = ran
+    if error:
+        raise FaultError(f"{what}: only the first call raises {error!r}", call, other)
     gap, math_gap = precision(call.column.dtype)
     moved = None
     for name in got:
@@ -75,35 +79,30 @@ def _compare(
 
 
 def _agree(case: Case, tolerance: float, what: str, call: Call, other: Call, want: Results) -> None:
-    got, error = call.run()
-    if error:
-        raise FaultError(f"{what}: only the first call raises {error!r}", call, other)
-    _compare(case, tolerance, what, call, got, other, want)
+    _compare(case, tolerance, what, call, call.run(), other, want)
 
 
 def _in_some_column(case: Case, choices: Choices, columns: list[Column]) -> tuple[Call, Results]:
     """The call in one of those columns, or else in its own, and its results."""
-    call = case.call.given({}, choices.pick("column", columns))
-    results, error = call.run()
+    call, (results, error) = case.in_column(choices.pick("column", columns))
     return (case.call, case.results) if error else (call, results)
 
 
 def memory(case: Case, choices: Choices, tolerance: float) -> bool:
     """Each run checks for stray writes. Two with different fills show stray reads, and gaps."""
     for column in case.call.kernel.columns:
-        call = case.call.given({}, column)
-        first = case.results if column is case.call.column else call.run().results
-        refilled = call.but(fill=_OTHER_FILL)
+        call, (first, _) = case.in_column(column)
+        refilled = call.but(fills=_OTHER_FILLS)
         second = refilled.run().results
         if first.keys() != second.keys():
             raise FaultError("the memory around its arguments decides if it raises", call, refilled)
         for name in call.tensors("out") if first else ():
-            stale = filled((), first[name].dtype, math.nan)
+            stale = filler(first[name].dtype, None)
             kept = (first[name] == stale) | (first[name] != first[name])
-            if (unwritten := kept & (second[name] == _OTHER_FILL + 1)).any():
+            if (unwritten := kept & (second[name] == _OTHER_FILLS[1])).any():
                 raise FaultError(f"it never writes {_element(name, _place(unwritten))}", call)
         what = "it reads outside its inputs, or what a result held before"
-        _compare(case, tolerance, what, call, first, refilled, second)
+        _compare(case, tolerance, what, call, Outcome(first, None), refilled, second)
     return True
 
 
@@ -143,7 +142,8 @@ def overlaps(case: Case, choices: Choices, tolerance: float) -> bool:
 def threads(case: Case, choices: Choices, tolerance: float) -> bool:
     if case.call.column.cuda:
         return False
-    plain, want = _in_some_column(case, choices, [c for c in case.call.kernel.columns if not c.cuda])
+    on_cpu = [column for column in case.call.kernel.columns if not column.cuda]
+    plain, want = _in_some_column(case, choices, on_cpu)
     call = plain.but(threads=choices.pick("threads", [2, 3, 5]))
     _agree(case, tolerance, "the number of threads matters", call, plain, want)
     return True
@@ -155,24 +155,26 @@ def _columns(case: Case, tolerance: float, on_device: bool) -> bool:
         # Without tensors, a function can only be telling of its column.
         if not (partner := kernel.partner(column)) or not case.call.tensors():
             continue
-        call = case.call.given({}, column)
+        call, ran = case.in_column(column)
         other = call.given({}, partner)  # on the same rounded inputs
-        want, error = other.run()
-        if error or not _fits(call, want):
+        want, error = case.in_column(partner)[1] if column.dtype == partner.dtype else other.run()
+        if error or not _fits(call, ran, want):
             continue
         what = "devices disagree" if column.cuda != partner.cuda else "types disagree"
-        _agree(case, tolerance, what, call, other, want)
+        _compare(case, tolerance, what, call, ran, other, want)
         judged = True
     return judged
 
 
-def _fits(call: Call, want: Results) -> bool:
+def _fits(call: Call, ran: Outcome, want: Results) -> bool:
     """Whether the type can hold the results. One that cannot count along an axis may refuse."""
     dtype = call.column.dtype
     if not is_real(dtype):
         return all((x.astype(dtype) == x).all() for x in want.values() if not is_real(x.dtype))
-    longest = max((n for name in call.tensors() for n in call.arguments[name].shape), default=0)
-    return longest <= 2 / precision(dtype)[0] or not call.run().error
+    if ran.error:
+        longest = max(n for name in call.tensors() for n in (0, *call.arguments[name].shape))
+        return bool(longest <= 1 / precision(dtype)[0])
+    return not any(np.isinf(x.astype(dtype)).any() for x in want.values() if is_real(x.dtype))
 
 
 def types(case: Case, choices: Choices, tolerance: float) -> bool:

@@ -7,14 +7,15 @@ import itertools
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from thnn._signatures import Parameter
-from thnn.testing._calls import Array, Call, FaultError, cast
+from thnn._tensors.interop import is_real
+from thnn.testing._calls import Array, Call, FaultError, Outcome, cast
 from thnn.testing._choices import Choices, RejectedError
-from thnn.testing._kernels import Kernel, dtype_named, is_real
+from thnn.testing._kernels import Column, Kernel, dtype_named
 from thnn.testing._solver import Lazy, Solver
 
 T = TypeVar("T")
@@ -55,7 +56,8 @@ class Draw:
         values = np.asarray(self.rng.uniform(low, high, shape))
         if self._choices.integer("all digits", [1]):
             return values
-        return np.where((low <= values.round(2)) & (values.round(2) < high), values.round(2), values)
+        short = values.round(2)
+        return np.where((low <= short) & (short < high), short, values)
 
     def integers(self, low: int, high: int, shape: Sequence[int] | None = None) -> Any:
         """Integers from `low` up to `high`, by default in the parameter's shape."""
@@ -109,12 +111,19 @@ def _by_hook(hook: Any, p: Parameter | None, draw: Draw) -> Any:
     return np.asarray(value) if np.ndim(value) else np.full(draw.shape, value)
 
 
-class Case(NamedTuple):
+class Case:
     """A call that the kernel accepts, in its reference column."""
 
-    call: Call
-    results: dict[str, Array]
-    forward: Case | None = None  # what a backward kernel's arguments come from
+    def __init__(self, call: Call, forward: Case | None) -> None:
+        """`forward` is what a backward kernel's arguments come from."""
+        self.call, self.results, self.forward = call, _accepted(call), forward
+        self._runs = {call.column.function: (call, Outcome(self.results, None))}
+
+    def in_column(self, column: Column) -> tuple[Call, Outcome]:
+        if column.function not in self._runs:
+            call = self.call.given({}, column)
+            self._runs[column.function] = call, call.run()
+        return self._runs[column.function]
 
     def is_telling(self) -> bool:
         """Whether it has something to compute, within the kernel's domain."""
@@ -176,7 +185,7 @@ class _Arguments:
 
     def case(self, forward: Case | None = None) -> Case:
         arguments = {name: self.values[name] for name in self.kernel.parameters}
-        call = Call(self.kernel, self.kernel.columns[0], arguments).given({})
+        call = Call(self.kernel, self.kernel.columns[0], arguments, {}).given(arguments)
         try:
             shapes = call.planned()
         except (TypeError, ValueError) as error:
@@ -188,7 +197,7 @@ class _Arguments:
             call = call.given({name: results[name] for name in unknown})
         stale = {name: np.zeros(7) for name in unplanned if name not in unknown}
         call = call.given(stale).but(layouts=dict.fromkeys(stale, "owned"))
-        return Case(call, _accepted(call), forward)
+        return Case(call, forward)
 
 
 def _accepted(call: Call) -> dict[str, Array]:
@@ -211,12 +220,16 @@ def draw_case(kernel: Kernel, choices: Choices, hooks: Hooks) -> Case:
         return arguments.case()
 
     forward = draw_case(kernel.forward, choices, hooks)
-    known = forward.call.arguments | {n: forward.results.get(n) for n in kernel.form.returned}
     # What is not a result has the value from before the call, as in a function.
+    known = forward.call.arguments | {n: forward.results.get(n) for n in kernel.form.returned}
     sources, present = kernel.form.backward[0].sources, arguments.present()
     for name, p in kernel.parameters.items():
-        kind, key = sources.get(name, (None, None))
-        value: Any = key
+        if name not in sources:
+            if name in present and p.role in ("out", "buffer"):
+                arguments.shapes[name] = (0,)
+            continue
+        kind, key = sources[name]
+        value = key  # as for a constant
         if kind == "value":
             value = known[key]
         elif kind == "axis":
@@ -230,9 +243,5 @@ def draw_case(kernel: Kernel, choices: Choices, hooks: Hooks) -> Case:
             if p.role != "modified" or kind == "incoming" or name not in arguments.shapes:
                 continue
             value = np.zeros(arguments.shapes[name])
-        elif kind is None:
-            if name in present and p.role in ("out", "buffer"):
-                arguments.shapes[name] = (0,)
-            continue
         arguments.values[name] = value
     return arguments.case(forward)

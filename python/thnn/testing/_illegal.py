@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from thnn.testing._calls import LAYOUTS, Array, Call, FaultError
+from thnn._tensors.interop import is_real
+from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, numpy_has
 from thnn.testing._choices import Choices
 from thnn.testing._drawing import Case
-from thnn.testing._kernels import is_real
 
 T = TypeVar("T")
 
@@ -67,8 +67,8 @@ class _Spoiler:
 
     def reshape(self, name: str, shape: Sequence[int]) -> None:
         """Repeats the array's values to fill `shape`. A huge array takes no memory."""
-        if math.prod(size for size in shape if size) >= 2**60:
-            return  # NumPy has no such array
+        if not numpy_has(shape):
+            return
         values, count = self.arguments[name].flat[:_MOST_ELEMENTS], math.prod(shape)
         if count > _MOST_ELEMENTS:
             self.arguments[name] = np.broadcast_to(np.resize(values, 1).reshape(()), shape)

@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn import _functional, _runtime, _signatures, cuda
 from thnn._signatures import Parameter
-from thnn._tensors.interop import ELEMENT_TYPES
+from thnn._tensors.interop import ELEMENT_TYPES, is_real
 
 _ELEMENTS = {element.name: element for element in ELEMENT_TYPES}
 
@@ -22,22 +22,10 @@ def dtype_named(name: str) -> np.dtype[Any]:
 
 
 @functools.cache
-def is_real(dtype: np.dtype[Any]) -> bool:
-    """NumPy's own `kind` does not know the types that other packages add."""
-    return dtype.name in _ELEMENTS and _ELEMENTS[dtype.name].kind == "f"
-
-
-@functools.cache
 def precision(dtype: np.dtype[Any]) -> tuple[float, float]:
-    """The gap above 1 in this type, and in the type that its arithmetic happens in."""
-    if not is_real(dtype):
-        return 0, 0
-    gaps = 2.0 ** -np.arange(53)
-    stored, computed = (
-        float(gaps[(1 + gaps).astype(kind).astype(float) == 1 + gaps][-1])
-        for kind in (dtype, dtype_named(_ELEMENTS[dtype.name].math))
-    )
-    return stored, computed
+    """The gap above 1 in this type, and in its arithmetic, which is never narrower than float."""
+    gap = 2.0 ** (1 - _ELEMENTS[dtype.name].digits) if is_real(dtype) else 0
+    return gap, min(gap, float(np.finfo(np.float32).eps))
 
 
 class Column(NamedTuple):

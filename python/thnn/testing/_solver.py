@@ -65,7 +65,8 @@ class Solver(_shapes.Sizes):
 
     def _form(self, mark: Json) -> Json:
         holds = self._value(mark.get("condition", 1), mark["name"])
-        forms = [f for f in mark.get("forms" if holds else "otherwise", ()) if f["kind"] != "unknown"]
+        forms = mark.get("forms" if holds else "otherwise", ())
+        forms = [form for form in forms if form["kind"] != "unknown"]
         return self._choices.pick(f"form of {mark['name']}", forms) if forms else None
 
     def _depth(self, name: str, forms: Mapping[str, Json]) -> int:
@@ -103,28 +104,31 @@ class Solver(_shapes.Sizes):
         return False
 
     def _satisfy(self, requirements: list[Json]) -> None:
-        """Redraws one name at a time, and keeps a value only if what held before still does."""
-        made, random = self._choices.made, self._choices.random
+        """Changes one name at a time, and keeps a value only if what held before still does.
+
+        If nothing helps, the marks will refuse the call, and say why.
+        """
         for index, requirement in enumerate(requirements):
-            relation, left, right = requirement
-            for attempt in range(60):
-                if self._holds(requirement):
-                    break
-                names = [name for name in _names(requirement) if name in made]
-                if not names:
-                    return  # the marks will refuse the call, and say why
-                name = random.choice(names)
-                value = random.choice(self._options(name))
-                if attempt % 2:  # for what no small number satisfies
-                    value = random.choice([made[name] + 1, made[name] * 2])
-                for side, other in (left, right), (right, left):
-                    if attempt == 0 and side in names:
-                        margin = {">": 1, "<": -1}.get(relation, 0) * (1 if side is left else -1)
-                        if relation == "==" or self._value(other, "") > max(_SIZES):
-                            name, value = side, self._value(other, "") + margin
+            for name, value in () if self._holds(requirement) else self._repairs(requirement):
                 old = self._set(name, value)
                 if not all(map(self._holds, requirements[:index])):
                     self._set(name, old)
+                elif self._holds(requirement):
+                    break
+
+    def _repairs(self, requirement: Json) -> Iterator[tuple[str, int]]:
+        made, random = self._choices.made, self._choices.random
+        relation, left, right = requirement
+        names = [name for name in dict.fromkeys(_names(requirement)) if name in made]
+        for side, other, sign in (left, right, 1), (right, left, -1):
+            if side in names and (relation == "==" or self._value(other, "") > max(_SIZES)):
+                yield side, self._value(other, "") + sign * {">": 1, "<": -1}.get(relation, 0)
+        small = [name for name in names if made[name] <= max(_SIZES)]
+        for name in random.choices(small, k=40) if small else ():
+            yield name, random.choice(self._options(name))
+        for name in names:  # for what no small number satisfies, such as a multiple of 32
+            start = made[name]
+            yield from ((name, value) for value in (*range(start + 1, start + 129), start))
 
     def _set(self, name: str, value: int) -> int:
         old, self._choices.made[name] = self._choices.made[name], value
