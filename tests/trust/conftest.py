@@ -18,10 +18,10 @@ def pool_of_three():
 def check(tmp_path):
     """Checks one of THNN's functions, and gives the counts."""
     log = Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR") or tmp_path, "last_call.txt")
-    examples = int(os.environ.get("THNN_FUZZ_EXAMPLES", "10"))
 
-    def check(function, **options):
+    def check(function, examples, **options):
+        options["examples"] = int(os.environ.get("THNN_FUZZ_EXAMPLES", examples))
         op = getattr(thnn.ops, function)
-        return thnn.testing.check(op, values=VALUES, examples=examples, log=log, **options)[function]
+        return thnn.testing.check(op, values=VALUES, log=log, **options)[function]
 
     return check

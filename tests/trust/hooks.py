@@ -63,7 +63,9 @@ VALUES = {
         "gradOutput": lambda draw: draw.uniform(-2, 2, (*draw["input"].shape, draw["width"])),
     },
     "LookupTableBag_*": {"input": (0, "rows"), "offsets": bag_offsets},
-    "MultiLabelMarginCriterion_*": {"target": lambda draw: draw.integers(-1, min(draw["classes"], 9))},
+    "MultiLabelMarginCriterion_*": {
+        "target": lambda draw: draw.integers(-1, min(draw["classes"], 9))
+    },
     "SparseLinear_updateOutput": {"input": indices("batch", "columns", first=1)},
     "SparseLinear_*": {"lastInput": indices("columns", "columns", first=1)},  # any sample will do
     "SparseLinear_legacy*": dict.fromkeys(["input", "lastInput"], indices("columns", first=1)),

@@ -8,7 +8,7 @@ from tests.trust.calls import FUNCTIONS
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_kernel_keeps_to_its_marks(check, function):
-    counts = check(function)
+    counts = check(function, examples=10)
     assert {"memory", "layouts", "threads", "types", "illegal"} <= counts.keys()
 
 

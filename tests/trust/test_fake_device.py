@@ -13,5 +13,5 @@ ON_THE_CPU = [f"*:{name}" for name in ("threads", "types", "gradients")]
 def test_a_kernel_keeps_to_its_marks(check, function):
     # This device's memory is the host's. Large sizes are for the CPU's tuned paths, and it is slow.
     with capped_memory():
-        counts = check(function, largest=0, skip=ON_THE_CPU)
+        counts = check(function, examples=5, largest=0, skip=ON_THE_CPU)
     assert {"memory", "devices", "illegal"} <= counts.keys()

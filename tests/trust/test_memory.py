@@ -40,14 +40,12 @@ def prepared_calls():
         kernel, drawn = FLOAT.methods[function], valid_calls(function)[0]
         made = {p.name: np.empty(0, p.dtype) if p.dtype else 0 for p in kernel.parameters}
         given = made | drawn
-        roles = {p.name: p.role for p in kernel.parameters}
         names = [name for name, value in given.items() if isinstance(value, np.ndarray)]
         owned = given | {name: thnn.tensor(given[name]) for name in names}
         kernel(*owned.values())
         strided = given | {name: np.array(owned[name], order="F") for name in names}
-        written = next(
-            name for role in ("out", "accumulate", "modified") for name in names if roles[name] == role
-        )
+        roles = {p.role: p.name for p in reversed(kernel.parameters) if p.name in names}
+        written = roles.get("out") or roles.get("accumulate") or roles["modified"]
         read_only = owned | {
             written: np.broadcast_to(strided[written], (2, *strided[written].shape))
         }
