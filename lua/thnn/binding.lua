@@ -13,7 +13,7 @@ end
 --- An empty list for the calling module, whose libraries may lie in its own folder.
 function binding.declarations()
   local folder = debug.getinfo(2, "S").source:match("^@(.-)[^/]*$")
-  local list = { folder = folder == "" and "./" or folder, marks = {} }
+  local list = { folder = folder == "" and "./" or folder, marks = {}, enums = {} }
   function list.declare(column, name, symbol, result, ...)
     list[#list + 1] = { column = column, name = name, symbol = symbol, result = result, ... }
     return list[#list]
@@ -104,9 +104,12 @@ local on_tensors = {} -- the set of kernel tables among the classes' fields
 --- Binds a module's kernels, and lets `x.<name>.Kernel(...)` dispatch on the tensor x.
 --
 -- The result has `kernels` (by type name, then kernel name), `missing` (the symbols that the
--- libraries lack), `unavailable` (by type name, why a type has no kernels) and `marks`.
+-- libraries lack), `unavailable` (by type name, why a type has no kernels), `marks` and each enum.
 function binding.load(declarations, name, cuda_name)
   local module = { kernels = {}, missing = {}, unavailable = {}, marks = declarations.marks }
+  for enum, members in pairs(declarations.enums) do
+    module[enum] = members
+  end
   local libraries = {}
   for _, declaration in ipairs(declarations) do
     local class = tensor.classes[declaration.column]

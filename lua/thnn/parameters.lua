@@ -17,13 +17,15 @@ is.state = { ctype = "void*", implicit = true }
 
 local tensor_pointer = ffi.typeof("THTensor*")
 
-function is.tensor(name, column, optional)
+--- `other` is a second class that will do.
+function is.tensor(name, column, optional, other)
   local class = tensor.classes[column]
-  local expected = "a " .. class.type_name .. (optional and " or nil" or "")
+  local expected = "a " .. class.type_name .. (other and " or a " .. other.type_name or "")
+  expected, other = expected .. (optional and " or nil" or ""), other or class
   return {
     ctype = "THTensor*",
     to_c = function(value, kernel)
-      if getmetatable(value) == class then
+      if getmetatable(value) == class or getmetatable(value) == other then
         return value.pointer
       end
       if not (ffi.istype(tensor_pointer, value) or (optional and value == nil)) then
@@ -35,6 +37,63 @@ function is.tensor(name, column, optional)
       return pointer ~= nil and core.adopt(class, pointer) or nil
     end,
   }
+end
+
+--- An index tensor that is only read.
+function is.indices(name, column, optional)
+  return is.tensor(name, column, optional, tensor.classes[column].siblings.Int)
+end
+
+--- `store(item)` gives what C holds for an item, or nil if it will not do.
+local function list_of(header, item_type, expected, name, optional, store)
+  -- One object, so that the items last as long as the header that points at them.
+  local holder = ffi.typeof(("struct { %s list; %s items[?]; }"):format(header, item_type))
+  return {
+    ctype = "const void*",
+    to_c = function(value, kernel)
+      if optional and value == nil then
+        return nil
+      elseif not core.is_list(value) then
+        reject(kernel, name, "a table" .. (optional and " or nil" or ""), value)
+      end
+      local made = holder(#value)
+      made.list.data, made.list.size = made.items, #value
+      for index = 1, #value do
+        local item = store(value[index])
+        if not item then
+          reject(kernel, ("%s[%d]"):format(name, index), expected, value[index])
+        end
+        made.items[index - 1] = item
+      end
+      return made
+    end,
+  }
+end
+
+function is.integers(name, optional)
+  local expected = "a whole number that fits int64_t"
+  return list_of("THLongStorage", "int64_t", expected, name, optional, function(item)
+    return core.fits(item, 64, true) and item
+  end)
+end
+
+function is.tensors(name, column, optional)
+  local class = tensor.classes[column]
+  return list_of("THTensorList", "THTensor*", "a " .. class.type_name, name, optional, function(item)
+    return getmetatable(item) == class and item.pointer or ffi.istype(tensor_pointer, item) and item
+  end)
+end
+
+--- A parameter for which nil stands for `default`.
+function is.default(default, parameter)
+  local to_c = parameter.to_c
+  function parameter.to_c(value, kernel)
+    if value == nil then
+      value = default
+    end
+    return to_c(value, kernel)
+  end
+  return parameter
 end
 
 function is.boolean(name)
@@ -109,6 +168,21 @@ function is.pointer(name, ctype, optional)
     end,
     from_c = unchanged,
   }
+end
+
+--- A Lua string, or what any other pointer takes.
+function is.string(name, optional)
+  local parameter = is.pointer(name, "const char*", optional)
+  local to_c = parameter.to_c
+  function parameter.to_c(value, kernel)
+    if type(value) == "cdata" or (optional and value == nil) then
+      return to_c(value, kernel)
+    elseif type(value) ~= "string" or value:find("\0", 1, true) then
+      reject(kernel, name, "a string with no zero byte", value)
+    end
+    return value
+  end
+  return parameter
 end
 
 return is

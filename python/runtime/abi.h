@@ -6,12 +6,12 @@
 
 #include <stdint.h>
 
-#include "th/TH.h"
+#include "th/THLists.h"
 
 namespace thnn::python {
 
 // Raise it with every change below that would make the runtime misread an older extension.
-constexpr uint32_t kAbiVersion = 3;
+constexpr uint32_t kAbiVersion = 4;
 constexpr char kCapsuleName[] = "thnn._runtime._C_API";
 constexpr int kMaxParameters = 64;
 
@@ -36,12 +36,14 @@ enum class Type : uint8_t {
   // Only in hand-written blocks.
   kReal,
   kAccreal,
+  kSparse,   // THSTensor*
+  kStorage,  // THStorage*
+  kObject,   // a new reference, as a result
+  kMask,     // THBoolTensor*, as a result
+  // These point at what the call must keep for them.
   kIntegers,  // THLongStorage*
   kTensors,   // THTensorList*
-  kSparse,    // THSTensor*
-  kStorage,   // THStorage*
-  kObject,    // a new reference, as a result
-  kMask,      // THBoolTensor*, as a result
+  kString,    // const char*
 };
 
 enum class Role : uint8_t { kRead, kOut, kBuffer, kAccumulate, kModified, kState };
@@ -54,12 +56,13 @@ enum ParameterFlag : uint8_t {
   kColumnDevice = 16,  // in hand-written blocks: it is on the device of the column
   kBoolean = 32,       // a THBoolTensor*: what the call writes to it is a mask
   kMaskSource = 64,    // in hand-written blocks: the results are masks if all of these are
+  kIndex = 128,        // an int64 tensor for which the entry point also takes int32
 };
 
 // How the `ops` form of a kernel takes a parameter.
 enum class Supply : uint8_t {
   kRequired,
-  kDefault,     // left out, it is null or false
+  kDefault,     // left out, it is null, false or as its Detail says
   kHidden,      // the library state
   kNewResult,   // a keyword; left out, it starts empty
   kZeroResult,  // a keyword; left out, it starts as zeros shaped like parameter `partner`
@@ -71,6 +74,14 @@ enum class Supply : uint8_t {
 constexpr const char* kRoleNames[] = {"read", "out", "buffer", "accumulate", "modified", "state"};
 constexpr const char* kSupplyNames[] = {"required", "default", "hidden", "new",
                                         "zeros",    "own",     "scratch"};
+
+// What few of a kernel's parameters have. The default is in the member that suits the type.
+struct Detail {
+  const char* enumeration;  // its name and members, for messages; or null
+  int64_t integer;
+  double real;
+  const char* string;
+};
 
 // One argument of a C call. In hand-written blocks, constants and repeats have Type::kVoid.
 struct Parameter {
@@ -84,6 +95,7 @@ struct Parameter {
   Supply supply = Supply::kRequired;
   int8_t partner = -1;
   bool returned = false;  // by the `ops` form
+  const Detail* detail = nullptr;
 };
 
 // How a caller passes the parameters of a C call. Masks have a bit for each parameter.
@@ -138,7 +150,8 @@ struct Module {
   const char* doc;
   const Kernel* kernels;
   int kernel_count;
-  const Library* library;  // null without hand-written blocks
+  const Library* library;       // null without hand-written blocks
+  const char* enums = nullptr;  // JSON: the members of each enum
 };
 
 // The contents of the capsule.

@@ -41,7 +41,7 @@ def _are_known(*sizes: Size) -> bool:
     return all(isinstance(size, int) for size in sizes)
 
 
-def _differ(found: Shape, wanted: Shape) -> bool:
+def differ(found: Shape, wanted: Shape) -> bool:
     pairs = zip(found, wanted, strict=False)
     return len(found) != len(wanted) or any(_are_known(a, b) and a != b for a, b in pairs)
 
@@ -196,7 +196,7 @@ class Sizes:
     def _expect(self, name: str, form: Json) -> None:
         found, wanted = self._shapes[name], self._build(name, form)
         counted = form["kind"] == "elements"
-        if _differ((math.prod(found),) if counted else found, wanted):
+        if differ((math.prod(found),) if counted else found, wanted):
             expected = f"{wanted[0]} elements" if counted else f"{list(wanted)} ({form['text']})"
             raise ValueError(f"{name} has shape {list(found)}, expected {expected}")
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +19,8 @@ class Parameter(NamedTuple):
     """One parameter of a kernel, as its header declares it."""
 
     name: str
-    type: str  # "tensor", "pointer", "Generator", "bool", or a number's, such as "int32"
+    # "tensor", "tensors", "integers", "str", "pointer", "Generator", "bool", or such as "int32"
+    type: str
     dtype: str | None  # of a tensor, such as "float32"
     role: str  # "read", "out", "buffer", "accumulate", "modified" or "state"
     optional: bool
@@ -31,6 +34,21 @@ class Parameter(NamedTuple):
     meaning: str | None = None  # "inplace", "training" or "scale"
     gradient_of: tuple[str, ...] = ()  # tensors of the forward kernel
     origin: str | None = None  # the forward kernel's parameter or axis that it is, or a constant
+    strided: bool = False
+    default: Any = None  # what `ops` passes for it, if its supply is "default"
+    enum: Any = None  # the module's IntEnum whose members it takes
+
+
+_enums: dict[tuple[str, str], Any] = {}  # by their module's name and their own
+
+
+def add_enums(request: tuple[ModuleType, str]) -> None:
+    """The runtime calls this as it fills a module."""
+    module, text = request
+    for name, members in json.loads(text).items():
+        made = enum.IntEnum(name, members, module=module.__name__)  # type: ignore[misc]
+        _enums[module.__name__, name] = made
+        setattr(module, name, made)
 
 
 def marks(function: Any) -> Any:
@@ -40,10 +58,16 @@ def marks(function: Any) -> Any:
 
 def parameters(function: Any) -> tuple[Parameter, ...]:
     rows, others = function._descriptor[3], marks(function).get("parameters", ())
-    return tuple(
-        Parameter(*row, **rest | {"gradient_of": tuple(rest.get("gradient_of", ()))})
-        for row, rest in zip(rows, others, strict=True)
-    )
+
+    def parameter(row: Any, rest: Any) -> Parameter:
+        p = Parameter(*row, **rest)
+        kind = p.enum and _enums[function.__module__, p.enum]
+        default = False if p.default is None and p.type == "bool" else p.default
+        if kind and default is not None:
+            default = kind(default)
+        return p._replace(gradient_of=tuple(p.gradient_of), enum=kind, default=default)
+
+    return tuple(parameter(row, rest) for row, rest in zip(rows, others, strict=True))
 
 
 def signature(function: Any) -> inspect.Signature:
@@ -55,8 +79,7 @@ def signature(function: Any) -> inspect.Signature:
     positional, keywords = [], []
     for parameter in declared:
         if parameter.supply == "default":
-            default = False if parameter.type == "bool" else None
-            positional.append(inspect.Parameter(parameter.name, either, default=default))
+            positional.append(inspect.Parameter(parameter.name, either, default=parameter.default))
         elif parameter.supply == "required":
             positional.append(inspect.Parameter(parameter.name, either))
         elif parameter.supply == "own":
@@ -104,11 +127,16 @@ def bound_sizes(
     """What the arguments of an `ops` call make of the kernel's marks."""
     shapes, integers = {}, {}
     for p in declared:
-        value = arguments.get(p.name, False if p.type == "bool" else None)
+        value = arguments.get(p.name, p.default)
         if p.type == "tensor" and (value is not None or p.supply in ("required", "own")):
-            if not hasattr(value, "shape"):
-                raise TypeError(f"{p.name} must have a shape, not be {type(value).__name__}")
-            shapes[p.name] = tuple(_shapes.as_size(size, p.name) for size in value.shape)
+            shapes[p.name] = _shape_of(value, p.name)
+        elif p.type in ("tensors", "integers"):
+            items = () if value is None and p.optional else value
+            if not isinstance(items, list | tuple | range):
+                raise TypeError(f"{p.name} must be a list, not {type(value).__name__}")
+            integers[p.name] = len(items)
+            if p.type == "tensors" and (items or not p.optional):
+                shapes[p.name] = _shape_of_items(items, p)
         elif p.type == "bool":
             if not isinstance(value, bool | np.bool_):
                 raise TypeError(f"{p.name} must be a bool, not {value!r}")
@@ -120,3 +148,21 @@ def bound_sizes(
         shapes.setdefault(p.name, shapes[owner.name])
     results = [p.name for p in declared if p.role in ("out", "buffer")]
     return _shapes.Sizes(planned, shapes, integers, results)
+
+
+def _shape_of(tensor: Any, name: str) -> _shapes.Shape:
+    if not hasattr(tensor, "shape"):
+        raise TypeError(f"{name} must have a shape, not be {type(tensor).__name__}")
+    return tuple(_shapes.as_size(size, name) for size in tensor.shape)
+
+
+def _shape_of_items(items: Sequence[Any], p: Parameter) -> _shapes.Shape:
+    if not items:
+        raise ValueError(f"{p.name} is empty")
+    found = [_shape_of(item, f"{p.name}[{index}]") for index, item in enumerate(items)]
+    for index, shape in enumerate(found):
+        if p.shape is not None and _shapes.differ(shape, found[0]):
+            raise ValueError(
+                f"{p.name}[{index}] has shape {list(shape)}, expected {list(found[0])}"
+            )
+    return found[0]

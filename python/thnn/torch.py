@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
@@ -101,9 +101,7 @@ class Differentiable:
             arguments = self.__signature__.bind(*args, **kwargs).arguments
         except TypeError as error:
             raise TypeError(f"{self.__name__}: {error}") from None
-        for name, value in arguments.items():
-            if self.declared[name].type != "tensor" or value is None:
-                continue
+        for name, value in self._tensors_in(arguments):
             if not isinstance(value, torch.Tensor):
                 found = type(value).__name__
                 raise TypeError(f"{self.__name__}: {name} must be a torch tensor, not {found}")
@@ -115,6 +113,13 @@ class Differentiable:
                 )
         self._protect_inputs(arguments)
         return _Call.apply(self, tuple(arguments), *arguments.values())
+
+    def _tensors_in(self, arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        for name, value in arguments.items():
+            if self.declared[name].type == "tensor" and value is not None:
+                yield name, value
+            elif self.declared[name].type == "tensors" and isinstance(value, list | tuple):
+                yield from ((f"{name}[{index}]", item) for index, item in enumerate(value))
 
     def __repr__(self) -> str:
         return f"<differentiable {self.__name__}{self.__signature__}>"
@@ -168,7 +173,7 @@ class Differentiable:
         for name, (kind, key) in step.sources.items():
             p = step.parameters[name]
             if kind == "value":
-                arguments[name] = known.get(key, False if p.type == "bool" else None)
+                arguments[name] = known.get(key, self.declared[key].default)
             elif kind == "incoming":
                 arguments[name] = incoming[key]
             elif kind == "axis":

@@ -28,6 +28,7 @@ BACKWARD = "/* [BACKWARD of g] */ THTensor *dx /* [OUT] [GRADIENT of x] */"
 # What stands around the marks that need more than a tensor to carry them.
 AROUND = {
     **dict.fromkeys(["INPLACE", "TRAINING", "SCALE"], ("TH_API void A_(f)(\nbool x); ", "")),
+    "DERIVED": ("TH_API void A_(f)(\nint x, ", "\nTHTensor *y /* [SHAPE x] */);"),
     "RESULT": ("TH_API void A_(f)(\n/* [MODIFIED] */ THTensor *x); ", ""),
     **dict.fromkeys(
         ["GRADIENT", "EQUALS"], ("TH_API void A_(f)(\nTHTensor *x, ", f"\n{BACKWARD});{FORWARD}")
@@ -78,7 +79,15 @@ def outcome(text):
         return str(error)
     x = prototype.arguments[0]
     linked = prototype.backward_of, prototype.formulas, x.gradient_of, x.origin
-    return (*meaning(prototype), *linked, x.result, x.meaning, prototype.widened)
+    return (
+        *meaning(prototype),
+        *linked,
+        x.result,
+        x.meaning,
+        x.strided,
+        x.derived,
+        prototype.widened,
+    )
 
 
 def slips(word, letters):
@@ -206,8 +215,8 @@ def test_a_near_miss_is_reported(text, cause):
         ("TH_API void A_(f)(THTensor *x) /* [OUT] */;", "1:35"),
         ("TH_API void A_(f)(int n);  // [OPTIONAL]", "1:31"),
         ("TH_API void A_(f)(THTensor *x, // [SHAPE a,\nTHTensor *y);  // b\n", "1:35"),
-        ("TH_API void A_(f)(double eps = 1e-5);", "1:30"),
-        ("TH_API void A_(f)(THTensor *x = NULL);", "1:31"),
+        ("TH_API void A_(f)(double eps = M_PI);", "1:26"),
+        ("TH_API void A_(f)(THTensor *x = y);", "1:29"),
         ("TH_API void A_(f)(int n = {1});", "1:27"),
     ],
 )

@@ -247,9 +247,11 @@ def test_a_directive_in_a_comment_is_no_guard():
 
 
 def test_an_emitter_refuses_every_key_that_it_does_not_name():
-    (declaration,) = declarations(block("name: f\narguments:\n  - {arg: long n, default: 1}"))
-    refuse_other_keys(declaration, "this emitter", CORE_KEYS | {"default"})
-    with refused("x.cwrap:4:7: error: f: this emitter cannot honour the key 'default'"):
+    (declaration,) = declarations(
+        block("name: f\narguments:\n  - {arg: long n, if_true: 1, if_false: 0}")
+    )
+    refuse_other_keys(declaration, "this emitter", CORE_KEYS | {"if_true", "if_false"})
+    with refused("x.cwrap:4:7: error: f: this emitter cannot honour the key 'if_true'"):
         refuse_other_keys(declaration, "this emitter", CORE_KEYS)
 
 

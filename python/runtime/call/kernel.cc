@@ -15,10 +15,13 @@ Place place_of(const Kernel& kernel, int index) {
   return {kernel.column, kernel.name, kernel.parameters[index].name};
 }
 
+Column column_of(const Kernel& kernel) { return {kernel.dtype, kernel.cuda ? 0 : TH_CPU}; }
+
+// `culprit` is the argument, or the item of it that did not convert.
 [[gnu::cold]] bool refuse_argument(Match match, const Kernel& kernel, int index,
-                                   PyObject* const* objects) {
+                                   PyObject* const* objects, PyObject* culprit) {
   if (match == Match::kRaised) return false;
-  const Column column = {kernel.dtype, kernel.cuda ? 0 : TH_CPU};
+  const Column column = column_of(kernel);
   std::string given, expected;
   for (int i = 0; i < kernel.parameter_count; ++i) {
     if (!objects[i]) continue;
@@ -30,9 +33,27 @@ Place place_of(const Kernel& kernel, int index) {
   }
   const Parameter& wrong = kernel.parameters[index];
   Misfit misfit;
-  misfit.note_argument(wrong.name, match, wanted_text(wrong, column, match), objects[index]);
+  misfit.note_argument(wrong.name, match, wanted_text(wrong, column, match), culprit);
   misfit.raise(std::string(kernel.column) + kernel.name, "(" + given + ")", "(" + expected + ")");
   return false;
+}
+
+Value default_of(const Detail& detail, Type type) {
+  Value value;
+  if (type == Type::kString) {
+    value.pointer = const_cast<char*>(detail.string);
+  } else if (type == Type::kBool) {
+    value.flag = detail.integer;
+  } else if (type == Type::kHalf) {
+    value.half = cast<THHalf>(detail.real);
+  } else if (type == Type::kBFloat16) {
+    value.bfloat16 = cast<THBFloat16>(detail.real);
+  } else if (type == Type::kFloat || type == Type::kDouble) {
+    value.real = detail.real;
+  } else {
+    value.integer = detail.integer;
+  }
+  return value;
 }
 
 // Gives a left-out parameter its default.
@@ -42,6 +63,8 @@ void supply(const Parameter& parameter, const Loan* like, Loans& loans, Value* v
   if (parameter.type == Type::kTensor && !is_null) {
     const int device = !(parameter.flags & kCuda) ? TH_CPU : like ? like->tensor.device : 0;
     value->tensor = &loans.fresh(parameter.dtype, device, like).tensor;
+  } else if (parameter.detail) {
+    *value = default_of(*parameter.detail, parameter.type);
   } else if (parameter.type == Type::kGenerator) {
     value->generator = THGenerator_default();
   } else if (parameter.type == Type::kBool) {
@@ -93,18 +116,23 @@ bool call_kernel_on_numpy(const Kernel& kernel, PyObject* const* objects, PyObje
 
 // A null in `objects` stands for what the `ops` form supplies by default; `like`, which may be
 // null, gives the device of such tensors.
-bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like, Loans& loans,
-                 Value* values, Value* result) {
+bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like,
+                 Operands& operands, Value* values, Value* result) {
+  Loans& loans = operands.loans;
   result->integer = 0;
   uint64_t writable = 0;
   for (int i = 0; i < kernel.parameter_count; ++i) {
     const Parameter& parameter = kernel.parameters[i];
     if (!objects[i]) {
       supply(parameter, like, loans, &values[i]);
+    } else if (TH_UNLIKELY(parameter.type >= Type::kIntegers)) {
+      const Match match =
+          operands.convert(parameter, column_of(kernel), objects[i], false, &values[i]);
+      if (match != Match::kOk) return refuse_argument(match, kernel, i, objects, operands.culprit);
     } else {
       const Match match =
           convert_argument(loans, kernel.column, kernel.name, parameter, objects[i], &values[i]);
-      if (match != Match::kOk) return refuse_argument(match, kernel, i, objects);
+      if (match != Match::kOk) return refuse_argument(match, kernel, i, objects, objects[i]);
     }
     if (parameter.type == Type::kTensor && parameter.role != Role::kRead && values[i].tensor) {
       writable |= bit(i);
@@ -145,15 +173,15 @@ bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* lik
   return loans.settle();
 }
 
-PyObject* call_for_number(const Kernel& kernel, PyObject* const* objects, Loans& loans) {
+PyObject* call_for_number(const Kernel& kernel, PyObject* const* objects, Operands& operands) {
   Value values[kMaxParameters], result;
-  if (!call_kernel(kernel, objects, nullptr, loans, values, &result)) return nullptr;
+  if (!call_kernel(kernel, objects, nullptr, operands, values, &result)) return nullptr;
   return scalar_to_python(kernel.result, result);
 }
 
 [[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) {
-  Loans loans;
-  return call_for_number(kernel, objects, loans);
+  Operands operands(kernel.name);
+  return call_for_number(kernel, objects, operands);
 }
 
 bool is_positional(Supply supply) {
@@ -188,7 +216,8 @@ int find_leader(const Kernel& kernel, PyObject* const* objects) {
 }
 
 // The kernel of the leader's column, or null with an exception.
-const Kernel* dispatch(KernelObject& self, const Binding& binding, Loans& loans, Loan** leader) {
+const Kernel* dispatch(KernelObject& self, const Binding& binding, Operands& operands,
+                       Loan** leader) {
   const Kernel& any = *self.kernel;
   const KernelObject* owner = &self;
   const auto kernel_of = [&](Column column) { return owner->columns[column.cuda()][column.dtype]; };
@@ -200,8 +229,11 @@ const Kernel* dispatch(KernelObject& self, const Binding& binding, Loans& loans,
     return nullptr;
   }
   const Place place = {"", any.name, any.parameters[index].name};
-  Column column = {any.dtype, any.cuda ? 0 : TH_CPU};
-  Match match = loans.lend(binding.objects[index], place, leader);
+  Column column = column_of(any);
+  const bool is_list = any.parameters[index].type == Type::kTensors;
+  Match match = is_list
+                    ? operands.lend_leader(any.parameters[index], binding.objects[index], leader)
+                    : operands.loans.lend(binding.objects[index], place, leader);
   if (match == Match::kOk) {
     const Fit fit = choose_column(self.base, *leader, binding, kernel_of, &column);
     if (fit == Fit::kRaised) return nullptr;
@@ -215,7 +247,9 @@ const Kernel* dispatch(KernelObject& self, const Binding& binding, Loans& loans,
     match = Match::kWrongType;
   }
   const unsigned dtypes = column_types(column.cuda(), kernel_of);
-  raise_mismatch(match, place, tensor_types_text(dtypes, column.cuda()), binding.objects[index]);
+  const std::string wanted =
+      (is_list ? "a list, each item " : "") + tensor_types_text(dtypes, column.cuda());
+  raise_mismatch(match, place, wanted, is_list ? operands.culprit : binding.objects[index]);
   return nullptr;
 }
 
@@ -253,20 +287,21 @@ PyObject* call_column(PyObject* self, PyObject* const* args, size_t nargsf, PyOb
 PyObject* call_any_column(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
   Binding binding;
   if (!bind(as_kernel(self), {args, PyVectorcall_NARGS(nargsf), kwnames}, binding)) return nullptr;
-  Loans loans;
+  Operands operands(as_kernel(self).kernel->name);
   Loan* leader;
-  const Kernel* kernel = dispatch(as_kernel(self), binding, loans, &leader);
-  return kernel ? call_for_number(*kernel, binding.objects, loans) : nullptr;
+  const Kernel* kernel = dispatch(as_kernel(self), binding, operands, &leader);
+  return kernel ? call_for_number(*kernel, binding.objects, operands) : nullptr;
 }
 
 PyObject* call_op(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
   Binding binding;
   if (!bind(as_kernel(self), {args, PyVectorcall_NARGS(nargsf), kwnames}, binding)) return nullptr;
-  Loans loans;
+  Operands operands(as_kernel(self).kernel->name);
+  Loans& loans = operands.loans;
   Loan* leader = nullptr;
-  const Kernel* kernel = dispatch(as_kernel(self), binding, loans, &leader);
+  const Kernel* kernel = dispatch(as_kernel(self), binding, operands, &leader);
   Value values[kMaxParameters], result;
-  if (!kernel || !call_kernel(*kernel, binding.objects, leader, loans, values, &result)) {
+  if (!kernel || !call_kernel(*kernel, binding.objects, leader, operands, values, &result)) {
     return nullptr;
   }
   for (Loan& loan : loans) {

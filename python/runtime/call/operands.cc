@@ -1,5 +1,7 @@
 #include "python/runtime/call/operands.h"
 
+#include <cstring>
+
 #include "python/runtime/arrays/device.h"
 #include "python/runtime/arrays/tensor.h"
 
@@ -33,11 +35,14 @@ std::string wanted_text(const Parameter& operand, Column column, Match match) {
     return wanted_text(operand, column) + " or None";
   }
   const bool overflows = match == Match::kOutOfRange;
+  if (operand.detail && operand.detail->enumeration) return operand.detail->enumeration;
   const Parameter concrete = in_column(operand, column);
   const auto tensor = [&] { return tensor_type_text(concrete.dtype, concrete.flags & kCuda); };
   switch (operand.type) {
     case Type::kTensor:
-      return tensor();
+      return operand.flags & kIndex ? "int32 or " + tensor() : tensor();
+    case Type::kString:
+      return "str";
     case Type::kTensors:
       return "a list of " + tensor() + "s";
     case Type::kSparse:
@@ -52,10 +57,6 @@ std::string wanted_text(const Parameter& operand, Column column, Match match) {
     default:
       return scalar_type_text(operand.type);
   }
-}
-
-Operands::~Operands() {
-  for (THStorage* storage : storages_) THStorage_release(storage);
 }
 
 PyObject* Operands::keep(PyObject* owned) { return kept_.emplace_back(Ref(owned)).get(); }
@@ -90,6 +91,8 @@ Match Operands::convert(const Parameter& operand, Column column, PyObject* objec
   switch (object == Py_None ? Type::kVoid : operand.type) {  // None is no list, of any kind
     case Type::kTensors:
       return convert_tensors(operand, column, object, value);
+    case Type::kString:
+      return convert_string(operand, object, value);
     case Type::kSparse:
       return convert_sparse(operand, column, object, value);
     case Type::kStorage:
@@ -121,6 +124,19 @@ Match Operands::convert_integers(PyObject* const* items, Py_ssize_t count, Value
     list->data[i] = item.integer;
   }
   value->pointer = list;
+  return Match::kOk;
+}
+
+// The bytes belong to the str, which the caller holds.
+Match Operands::convert_string(const Parameter& operand, PyObject* object, Value* value) {
+  if (!PyUnicode_Check(object)) return Match::kWrongType;
+  Py_ssize_t size;
+  const char* text = PyUnicode_AsUTF8AndSize(object, &size);
+  if (!text)
+    return refuse(PyExc_ValueError, place(operand), "has no UTF-8 form: " + take_exception_text());
+  if (std::memchr(text, 0, size))
+    return refuse(PyExc_ValueError, place(operand), "has a NUL character");
+  value->pointer = const_cast<char*>(text);
   return Match::kOk;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
 #include "python/runtime/call/columns.h"
@@ -36,6 +37,11 @@ inline Match lend_as(Loans& loans, PyObject* object, const Place& place, int dty
   return fits ? Match::kOk : Match::kWrongType;
 }
 
+inline bool is_narrow_index(const Parameter& parameter, const THTensor& tensor) {
+  return (parameter.flags & kIndex) && tensor.dtype == TH_INT &&
+         (tensor.device != TH_CPU) == bool(parameter.flags & kCuda);
+}
+
 // Converts what kernels and overloads both take: None, a scalar or a tensor. `prefix` and
 // `function` are those of its Place.
 [[gnu::always_inline]] inline Match convert_argument(Loans& loans, const char* prefix,
@@ -47,8 +53,11 @@ inline Match lend_as(Loans& loans, PyObject* object, const Place& place, int dty
     return Match::kOk;
   }
   if (parameter.type != Type::kTensor) return convert_scalar(object, parameter.type, value);
-  return lend_as(loans, object, {prefix, function, parameter.name}, parameter.dtype,
-                 parameter.flags & kCuda, &value->tensor);
+  value->tensor = nullptr;
+  const Match match = lend_as(loans, object, {prefix, function, parameter.name}, parameter.dtype,
+                              parameter.flags & kCuda, &value->tensor);
+  if (match != Match::kWrongType || !value->tensor) return match;
+  return is_narrow_index(parameter, *value->tensor) ? Match::kOk : match;
 }
 
 // None, the one result, or a tuple of several.
@@ -60,12 +69,14 @@ PyObject* pack_results(int count, Item item) {
 // The class whose `indices`, `values` and `shape` make a THSTensor.
 inline PyTypeObject* sparse_type;
 
-// The operands of hand-written blocks. It owns whatever they point at, until the call ends.
+// The operands of a call. It owns whatever they point at, until the call ends.
 class Operands {
  public:
   explicit Operands(const char* function) : function_(function) {}
   Operands(const Operands&) = delete;
-  ~Operands();
+  ~Operands() {
+    for (THStorage* storage : storages_) THStorage_release(storage);
+  }
 
   Place place(const Parameter& operand) const { return {"", function_, operand.name}; }
 
@@ -83,11 +94,13 @@ class Operands {
  private:
   template <typename T>
   T* allocate(size_t count = 1) {
-    return static_cast<T*>(arena_.allocate(count * sizeof(T), alignof(T)));
+    if (!arena_) arena_.emplace(buffer_, sizeof buffer_, std::pmr::new_delete_resource());
+    return static_cast<T*>(arena_->allocate(count * sizeof(T), alignof(T)));
   }
   PyObject* keep(PyObject* owned);
   PyObject* items_of(PyObject* sequence);
   Match lend(const Parameter& operand, PyObject* object, int dtype, bool cuda, THTensor** tensor);
+  Match convert_string(const Parameter& operand, PyObject* object, Value* value);
   Match convert_number(const Parameter& operand, Type type, PyObject* object, Value* value);
   Match convert_tensors(const Parameter& operand, Column column, PyObject* object, Value* value);
   Match convert_sparse(const Parameter& operand, Column column, PyObject* object, Value* value);
@@ -97,8 +110,7 @@ class Operands {
   std::vector<Ref> kept_;
   std::vector<THStorage*> storages_;
   alignas(std::max_align_t) char buffer_[512];
-  std::pmr::monotonic_buffer_resource arena_{buffer_, sizeof buffer_,
-                                             std::pmr::new_delete_resource()};
+  std::optional<std::pmr::monotonic_buffer_resource> arena_;  // few calls need it
 };
 
 }  // namespace thnn::python

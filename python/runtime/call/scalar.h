@@ -50,7 +50,12 @@ constexpr const char* kTypeNames[] = {
     "uint8", "uint16", "uint32",  "uint64",    "float16", "bfloat16", "float32", "float64"};
 static_assert(std::size(kTypeNames) == static_cast<int>(Type::kDouble) + 1);
 
-inline const char* scalar_type_name(Type type) { return kTypeNames[static_cast<int>(type)]; }
+// That of any parameter of a kernel.
+inline const char* scalar_type_name(Type type) {
+  if (type == Type::kIntegers) return "integers";
+  if (type == Type::kTensors) return "tensors";
+  return type == Type::kString ? "str" : kTypeNames[static_cast<int>(type)];
+}
 // The same, as error messages put it.
 std::string scalar_type_text(Type type);
 

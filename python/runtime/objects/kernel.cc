@@ -19,12 +19,12 @@ PyObject* get_from_helper(PyObject* self, void* function) {
 // The first fields of thnn._signatures.Parameter.
 PyObject* parameter_row(const Kernel& kernel, const Parameter& p) {
   const auto flag = [&](int mask) { return PyBool_FromLong(p.flags & mask); };
-  return Py_BuildValue("(sszsNNNNzsN)", p.name, scalar_type_name(p.type),
-                       p.type == Type::kTensor ? th::kDtypes[p.dtype].name : nullptr,
-                       kRoleNames[static_cast<int>(p.role)], flag(kOptional), flag(kSaved),
-                       flag(kGeneric), flag(kCuda),
-                       p.condition < 0 ? nullptr : kernel.parameters[p.condition].name,
-                       kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned));
+  return Py_BuildValue(
+      "(sszsNNNNzsN)", p.name, scalar_type_name(p.type),
+      p.type == Type::kTensor || p.type == Type::kTensors ? th::kDtypes[p.dtype].name : nullptr,
+      kRoleNames[static_cast<int>(p.role)], flag(kOptional), flag(kSaved), flag(kGeneric),
+      flag(kCuda), p.condition < 0 ? nullptr : kernel.parameters[p.condition].name,
+      kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned));
 }
 
 // The descriptor as plain data, for thnn._signatures.
@@ -88,6 +88,10 @@ bool init_kernel_types(PyObject* runtime) {
 
 bool add_kernels(PyObject* module, const Module& definition) {
   if (definition.kernel_count == 0) return true;
+  if (definition.enums) {
+    Ref request(Py_BuildValue("(Os)", module, definition.enums));
+    if (!request || !Ref(call_helper("thnn._signatures", "add_enums", request.get()))) return false;
+  }
   for (int i = 0; i < definition.kernel_count; ++i) {
     const Kernel& kernel = definition.kernels[i];
     Ref column(as_object(new_callable(kernel_type, module, call_column, "", kernel.column,

@@ -114,11 +114,12 @@ class KernelCaller(Declared, Component):
         cls._require(bool(form.backward), "has no kernel that is marked [BACKWARD of ...] it")
         for p in form.arguments:
             cls._require(p.supply != "own", f"leaves the size of {p.name} to its caller")
+        kinds: dict[str, type] = {"bool": bool, "str": str, "integers": tuple}
         supplied = "inplace", *["training"] * hasattr(cls, "is_training")
         return {
             p.name: (
-                bool if p.type == "bool" else int if "int" in p.type else float,
-                False if p.supply == "default" else dataclasses.MISSING,
+                kinds.get(p.type, int if "int" in p.type else float),
+                p.default if p.supply == "default" else dataclasses.MISSING,
             )
             for p in form.arguments
             if p.type not in ("tensor", "pointer", "Generator") and p.meaning not in supplied

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from thnn_codegen.errors import CodegenError, Diagnostics, Position
-from thnn_codegen.model import Declaration, Document, declarations_of
+from thnn_codegen.model import Declaration, Document, declarations_of, type_table
 from thnn_codegen.readers import source
 from thnn_codegen.readers.documents import header_to_cwrap, is_header, parse_cwrap
 from thnn_codegen.settings import Settings
@@ -81,11 +81,13 @@ def _cwrap_text(path: str, settings: Settings, diagnostics: Diagnostics) -> str:
 def _select_columns(document: Document, settings: Settings) -> Document:
     if settings.columns is None:
         return document
+    on_cpu = any(not type_table.column_named(name).cuda for name in settings.columns)
     items = (
         item
         for item in document.items
         if not (isinstance(item, Declaration) and item.kernel)
         or item.kernel.column in settings.columns
+        or (item.kernel.plain and on_cpu)
     )
     return replace(document, items=tuple(items))
 

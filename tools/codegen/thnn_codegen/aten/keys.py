@@ -28,7 +28,6 @@ class WrapDim:
 class AtenArgument(Argument):
     output: bool = False
     positional_output: bool = False  # the result was spelled `allocate`
-    default: str | None = None  # C text; YAML's null is "NULL", its booleans "true" and "false"
     python_default_init: str | None = None
     kwarg_only: bool = False
     broadcast: Broadcast | None = None

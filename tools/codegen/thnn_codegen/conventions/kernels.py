@@ -14,6 +14,7 @@ from thnn_codegen.model import (
     Argument,
     Declaration,
     Document,
+    Enum,
     Kernel,
     Return,
     Role,
@@ -28,6 +29,11 @@ _HONOURED = CORE_KEYS.union(
     ("doc", "mode", "backend", "backend_type_pairs", "guarded_columns", "undecided"), EVERY_REAL
 )
 
+ACCEPTED = (
+    "tensors, TensorList, IntList, numbers, bool, the header's enums, const char*, THGenerator* "
+    "and void*. A plain C function also takes pointers with a [SHAPE]"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Instance:
@@ -37,8 +43,9 @@ class Instance:
     kernel: Kernel
     column: type_table.Column
     symbol: str
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Argument, ...]  # of the entry point
     returns: Return
+    declared: tuple[Argument, ...]  # the same, with those that it derives
 
     @property
     def doc(self) -> str:
@@ -59,7 +66,30 @@ def instance_of(declaration: Declaration, kernel: Kernel, emitter: str) -> Insta
     if not kernel.backward_of:
         arguments = tuple(with_implied_marks(argument, arguments) for argument in arguments)
     column = type_table.COLUMNS[kernel.column]
-    return Instance(declaration, kernel, column, option.cname, arguments, option.returns)
+    given = tuple(argument for argument in arguments if not argument.derived)
+    return Instance(declaration, kernel, column, option.cname, given, option.returns, arguments)
+
+
+def takes_int32(argument: Argument) -> bool:
+    return type_table.is_index(argument.generic_type) and argument.role is Role.READ
+
+
+def follows_column(argument: Argument, instance: Instance) -> bool:
+    """Whether a tensor, or each of a list, has the element type of the call."""
+    if argument.generic and not instance.kernel.plain:
+        bare = type_table.without_const(argument.generic)
+        return bare in ("THTensor*", "THCTensor*", type_table.TENSOR_LIST)
+    return type_table.tensor_column(argument.type) is instance.column
+
+
+def enums(documents: Sequence[Document]) -> list[Enum]:
+    """Those that the kernels take."""
+    found: dict[str, Enum] = {}
+    for declaration in (d for d in declarations_of(documents) if d.kernel):
+        for enum in filter(None, (a.enum for a in declaration.options[0].arguments)):
+            if found.setdefault(enum.name, enum) != enum:
+                raise declaration.error(f"another kernel has other members for {enum.name}")
+    return list(found.values())
 
 
 def instances(documents: Sequence[Document], emitter: str) -> Iterator[Instance]:

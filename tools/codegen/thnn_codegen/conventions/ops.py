@@ -14,7 +14,7 @@ class Supply(StrEnum):
 
     HIDDEN = "Hidden"  # the library's state
     REQUIRED = "Required"
-    DEFAULT = "Default"  # null or false, if left out
+    DEFAULT = "Default"  # its default, or else null or false, if left out
     NEW_RESULT = "NewResult"  # a new tensor, if left out
     ZERO_RESULT = "ZeroResult"  # zeros in the shape of its partner, if left out
     OWN_RESULT = "OwnResult"  # the caller's tensor, which is returned
@@ -55,7 +55,9 @@ def _parameter(argument: Argument, siblings: Sequence[Argument], nullable: bool)
             return Parameter(
                 argument, Supply.OWN_RESULT if owner < 0 else Supply.ZERO_RESULT, owner
             )
-    if _is_bool(argument):
+    if argument.default is not None:
+        has_default = True
+    elif _is_bool(argument):
         is_switch = any(sibling.modified_if == argument.name for sibling in siblings)
         has_default = is_switch or argument.meaning is Meaning.INPLACE
     elif type_table.without_const(argument.type) == "THGenerator*":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import math
 import re
 from collections.abc import Iterable
 
@@ -63,6 +64,22 @@ def _escaped(text: str, special: str, numeric: str) -> str:
 def c_string(text: str) -> str:
     """An ASCII string literal for the UTF-8 bytes of `text`, free of trigraphs."""
     return _escaped(text, r'[^ -~]|["\\]|(?<=\?)\?', "\\{:03o}")
+
+
+def c_literal(value: bool | int | float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return "nullptr" if value is None else c_string(value)
+    if isinstance(value, float):
+        return repr(value) if math.isfinite(value) else "-" * (value < 0) + "__builtin_inf()"
+    return "INT64_MIN" if value == -(2**63) else str(value).lower() + "u" * (value >= 2**63)
+
+
+def lua_literal(value: bool | int | float | str) -> str:
+    if isinstance(value, str):
+        return lua_string(value)
+    if isinstance(value, float):
+        return repr(value).replace("inf", "math.huge")
+    return str(value).lower() + ("ULL" if value >= 2**53 else "LL" if value <= -(2**53) else "")
 
 
 def lua_string(text: str) -> str:

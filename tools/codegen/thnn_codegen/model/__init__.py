@@ -61,6 +61,12 @@ REFERENCE = "argument"
 
 
 @dataclass(frozen=True, slots=True)
+class Enum:
+    name: str
+    members: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Argument:
     """One argument of a C call. Types are spelled like `THTensor*` and `const int64_t*`."""
 
@@ -68,9 +74,11 @@ class Argument:
     name: str
     position: Position
     doc: str = ""
+    default: str | None = None  # C text; YAML's null is "NULL", its booleans "true" and "false"
+    enum: Enum | None = None  # of an `int`
 
     # From a header's marks.
-    generic: str = ""  # the type as the header wrote it, where the column changed it
+    generic: str = ""  # the type as the header wrote it, where that is another
     role: Role = Role.READ
     modified_if: str = ""  # the flag without which a MODIFIED tensor is only read
     saved: bool = False
@@ -81,6 +89,7 @@ class Argument:
     meaning: Meaning | None = None
     gradient_of: tuple[str, ...] = ()  # tensors of the forward kernel
     origin: str = ""  # the forward kernel's parameter or axis that this one is, or a constant
+    derived: str = ""  # the axis or the number whose value it takes, so that no caller gives it
 
     @property
     def generic_type(self) -> str:
@@ -151,6 +160,7 @@ class Kernel:
     family: str = ""
     elementwise: bool = False
     widened: bool = False
+    plain: bool = False  # `name` is a C function, which is called in place of a template
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
 
@@ -204,6 +214,7 @@ class Prototype:
     family: str = ""
     elementwise: bool = False
     widened: bool = False
+    plain: bool = False  # a C function to bind as it stands
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
     guards: tuple[str, ...] = ()

@@ -28,6 +28,7 @@ class Outline(NamedTuple):
     nullable: bool
     is_incoming_gradient: bool
     mark: str | None
+    axis: str  # the one whose size it is
 
 
 class AxisKind(StrEnum):
@@ -150,15 +151,23 @@ def likes(name: str, written: Mapping[str, Shape]) -> Iterator[str]:
 
 
 def _outline(argument: Argument) -> Outline:
+    """A list counts as its length, and a list of tensors has the shape of each."""
+    counts = argument.enum or argument.generic in type_table.LISTS
     return Outline(
         argument.name,
-        type_table.is_tensor(argument.type),
-        is_integer(argument.generic_type),
+        has_slot(argument),
+        bool(counts or is_integer(argument.generic_type)) and not argument.derived,
         argument.role,
         argument.nullable,
         bool(argument.gradient_of) and argument.is_incoming,
         None if argument.shape is None else ", ".join(argument.shape),
+        argument.derived if argument.derived.isidentifier() else "",
     )
+
+
+def has_slot(argument: Argument) -> bool:
+    """Whether it is a tensor, or a list of them."""
+    return type_table.is_tensor(argument.type) or argument.generic == type_table.TENSOR_LIST
 
 
 @functools.cache
@@ -183,6 +192,10 @@ def _plan(arguments: tuple[Outline, ...], definitions: tuple[str, ...]) -> Plan:
     names = dict.fromkeys(name for s in inputs for form in s.all_forms for name in form.bound)
     flags = {name for name, tensor in tensors.items() if tensor.nullable and name not in names}
     early = integers.union(flags, *(s.binds(None, True) for s in inputs if not s.condition))
+    for argument in arguments:
+        if argument.axis and argument.axis not in early - integers - flags:
+            fault = f"no [SHAPE] of a required input has an axis {argument.axis}"
+            raise _MarkError(argument.name, f"{argument.name} cannot be derived: {fault}")
     for shape in shapes:
         _check_names(shape, [shape.condition] if shape.condition else [], early)
         for holds, forms in (True, shape.forms), (False, shape.otherwise):

@@ -123,6 +123,10 @@ def column_for(backend: str, element: str) -> Column | None:
 
 STATE_TYPES = frozenset({"THNNState*", "THCState*"})
 
+STRING = "const char*"
+INT_LIST, TENSOR_LIST = "IntList", "TensorList"
+LISTS = {INT_LIST: "const THLongStorage*", TENSOR_LIST: "const THTensorList*"}  # and their C types
+
 # Tensor placeholders and their element types; None is the column's own.
 _TENSOR_PLACEHOLDERS = {
     "THTensor": None,
@@ -194,6 +198,10 @@ def is_mask(c_type: str) -> bool:
     return without_const(c_type) in ("THBoolTensor*", "THCBoolTensor*")
 
 
+def is_index(c_type: str) -> bool:
+    return without_const(c_type) in ("THIndexTensor*", "THCIndexTensor*")
+
+
 def packed_element(c_type: str) -> Element | None:
     """The element that a type such as `const half` or `half*` names, if C lacks it."""
     word = without_const(c_type).removesuffix("*")
@@ -238,3 +246,10 @@ _SCALARS = _scalars()
 def scalar(c_type: str) -> Scalar | None:
     """Describes a concrete arithmetic type, or gives None for other types."""
     return _SCALARS.get(without_const(c_type))
+
+
+def array_element(c_type: str) -> Element | None:
+    """What an array at a plain pointer holds, if a tensor can. A `void*` points at bytes."""
+    pointee = without_const(c_type).removesuffix("*")
+    wanted = scalar("uint8_t" if pointee == "void" else pointee) if "*" in c_type else None
+    return next((e for e in ELEMENTS.values() if scalar(e.c_type) == wanted), None)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from thnn_codegen.model import Argument, Meaning, Role
+from collections.abc import Sequence
+
+from thnn_codegen.model import Argument, Enum, Meaning, Role
 
 _USES = {
     Role.OUT: "output",
@@ -18,6 +20,14 @@ _MEANINGS = {
 }
 
 
+def either(words: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def choices(enum: Enum) -> str:
+    return f"{enum.name} ({either([f'{name} = {value}' for name, value in enum.members])})"
+
+
 def uses(argument: Argument) -> list[str]:
     """An argument's marks, in words."""
     words = [_USES[argument.role]] if argument.role in _USES else []
@@ -30,6 +40,8 @@ def uses(argument: Argument) -> list[str]:
         words.append(f"equals {argument.origin}")
     if argument.saved:
         words.append("saved for backward" if argument.role.writes else "saved by forward")
+    if argument.default is not None:
+        words.append(f"default {argument.default}")
     if argument.strided:
         words.append("strided")
     if argument.nullable:

@@ -45,7 +45,9 @@ class _Link:
     def __init__(self, backward: Prototype, forward: Prototype, writers: dict[str, str]):
         self._backward, self._forward = backward, forward
         self._writers = writers  # of each input's gradient, among the forward's backward kernels
-        self._given = {a.name: a for a in forward.arguments if a.role is not Role.BUFFER}
+        self._given = {
+            a.name: a for a in forward.arguments if a.role is not Role.BUFFER and not a.derived
+        }
         with naming(forward.name):
             self._plan = shapes.plan(forward.arguments, forward.formulas)
 
@@ -79,7 +81,7 @@ class _Link:
                 self._check_gradient(argument, name)
             return argument
         unfed = argument.role.is_sized or argument.role is Role.STATE
-        if not argument.origin and (unfed or argument.meaning is Meaning.SCALE):
+        if not argument.origin and (unfed or argument.derived or argument.meaning is Meaning.SCALE):
             return argument
         origin = argument.origin or argument.name
         is_tensor = type_table.is_tensor(argument.type)
@@ -88,7 +90,7 @@ class _Link:
             return replace(argument, origin=origin, doc=doc, meaning=meaning)
         if not is_tensor and (origin in self._plan.names or _LITERAL.fullmatch(origin)):
             return replace(argument, origin=origin)
-        if argument.nullable and not argument.origin:
+        if (argument.nullable or argument.default is not None) and not argument.origin:
             return argument
         kind = "tensor" if is_tensor else "number or axis"
         message = (

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Diagnostics, naming
-from thnn_codegen.model import Argument, Prototype, Role, formulas, type_table
-from thnn_codegen.readers import c_declarators, gradients, marks, source
+from thnn_codegen.model import Argument, Enum, Prototype, Role, formulas, literals, type_table
+from thnn_codegen.readers import c_declarators, c_types, gradients, marks, plain, source
 from thnn_codegen.readers.annotations import Annotations
 from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize
 from thnn_codegen.readers.guards import Guards, Verdict
@@ -23,7 +23,7 @@ _CONCRETE_NAMES = (
     re.compile(rf"[A-Za-z0-9]+_(?P<column>{_COLUMN})(?P<name>[A-Z]\w*)"),
     re.compile(rf"TH(?P<column>{_COLUMN})[A-Z][a-z]+_(?P<name>[A-Za-z_]\w*)"),
 )
-_NO_DEFAULTS = "a prototype cannot have one"
+_THNN_NAME = re.compile(r"THNN_([A-Za-z_]\w*)")
 
 
 def parse_header(
@@ -68,6 +68,7 @@ class _HeaderReader:
     def __init__(self, diagnostics: Diagnostics, guards: Guards):
         self._diagnostics = diagnostics
         self._guards = guards
+        self._types = c_types.Types()
         self.annotations = Annotations(diagnostics)
 
     def statements(self, tokens: Iterator[Token]) -> Iterator[_Statement]:
@@ -75,6 +76,8 @@ class _HeaderReader:
         pending: list[Token] = []
         braces: list[Token] = []
         run: list[Token] = []  # comments with neither code nor a blank line between them
+        enum_head: list[Token] = []  # until the `;` after the enum's braces
+        enum_body: list[Token] = []
         exported = False
         for token in tokens:
             if run and (
@@ -85,6 +88,8 @@ class _HeaderReader:
             if token.kind is Kind.DIRECTIVE:
                 if exported and not braces:
                     self._check_directive(token, pending)
+                if enum_head and braces:
+                    enum_body.append(token)
                 self._guards.feed(token.text, token.position)
                 if not self._guards.commented_out:
                     self.annotations.add_comments(list(comments_in(token)), documenting=False)
@@ -94,7 +99,11 @@ class _HeaderReader:
                 run.append(token)
             else:
                 self.annotations.add_code(token)
+                if enum_head and braces:
+                    enum_body.append(token)
                 if token.text == "{":
+                    if not braces:
+                        enum_head, enum_body = pending if c_types.opens_enum(pending) else [], []
                     if exported and not braces:
                         self._check_braces(token, pending)
                     if braces or not _opens_scope(pending):
@@ -106,9 +115,13 @@ class _HeaderReader:
                 elif braces:
                     pass
                 elif token.text == ";":
+                    if enum_head:
+                        self._types.add_enum(enum_head, enum_body, pending)
+                    elif pending and pending[0].text == "typedef":
+                        self._types.add_typedef([*pending[1:], token])
                     if exported or len(pending) > 4:  # anything shorter cannot be a prototype
                         yield self._statement(pending, token)
-                    pending, exported = [], False
+                    pending, enum_head, exported = [], [], False
                 else:
                     pending.append(token)
                     exported = exported or _is_export_macro(token)
@@ -130,7 +143,7 @@ class _HeaderReader:
     def _check_braces(self, brace: Token, pending: Sequence[Token]) -> None:
         texts = [token.text for token in pending]
         if texts.count("(") > texts.count(")") and "=" in texts:
-            message = f"this prototype is left out, for its default: {_NO_DEFAULTS}"
+            message = "this prototype is left out, since a default cannot have braces"
             self._diagnostics.suspect(message, brace.position)
 
     def _statement(self, tokens: Sequence[Token], end: Token | None) -> _Statement:
@@ -189,26 +202,42 @@ class _HeaderReader:
             parts = c_declarators.split_parameters(tokens[opener + 1 : closer + 1])
             limits.ARGUMENTS.check(len(parts), export.position)
             declared = _declare(parts)
-            for part, argument in zip(parts, declared, strict=True):
-                self._check_parameter(part, argument, name.text)
+            may_be_plain = not macro and _may_be_plain(name.text, declared)
+            declared = [
+                self._parameter(part, argument, name.text, may_be_plain)
+                for part, argument in zip(parts, declared, strict=True)
+            ]
             arguments, remarks, within = self.annotations.within(
                 parts, declared, export, tokens[opener], statement.end, name.text
             )
             forwards = {mark.value for mark in above + within if mark.word == "BACKWARD"}
             if len(forwards) > 1:
                 raise CodegenError("it has two [BACKWARD] marks", export.position)
+            return_type = c_declarators.read_type(tokens[start + 1 : first])
+            is_plain = may_be_plain and (
+                export.text == plain.EXPORT_MACRO or any(a.shape is not None for a in arguments)
+            )
+            if is_plain:
+                arguments = tuple(plain.settled(a, is_backward=bool(forwards)) for a in arguments)
+                returns_enum = self._types.enum(return_type)
+                return_type = "int" if returns_enum else self._types.resolved(return_type)
+            elif may_be_plain:
+                as_written = zip(arguments, _declare(parts), strict=True)
+                arguments = tuple(replace(a, type=b.type, generic="") for a, b in as_written)
+            arguments = _with_enumerators(arguments)
             shaped = " ".join(axis for argument in arguments for axis in argument.shape or ())
             prototype = Prototype(
                 name=name.text,
                 position=export.position,
                 name_macro=macro,
-                return_type=c_declarators.read_type(tokens[start + 1 : first]),
+                return_type=return_type,
                 arguments=arguments,
                 doc="\n".join(filter(None, [doc, *remarks])),
                 family=self.annotations.use_family(statement.family),
                 elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
                 widened=statement.family in self.annotations.widened_families
                 or any(mark.word == "WIDENED" for mark in above + within),
+                plain=is_plain,
                 backward_of="".join(forwards),
                 formulas=formulas.used_by(shaped, self.annotations.formulas),
                 guards=statement.conditions,
@@ -244,13 +273,58 @@ class _HeaderReader:
                 message = f"[{word.text}] has no effect outside a comment"
                 self._diagnostics.suspect(message, bracket.position, name)
 
-    def _check_parameter(self, part: Sequence[Token], argument: Argument, name: str) -> None:
+    def _parameter(
+        self, part: Sequence[Token], argument: Argument, name: str, may_be_plain: bool
+    ) -> Argument:
+        """Gives it its C type and its default."""
         if meant := type_table.tensor_meant(argument.type):
             message = f"{argument.name} has the type '{argument.type}'; did you mean {meant}?"
             self._diagnostics.suspect(message, part[0].position, name)
-        if equals := next((token for token in part if token.text == "="), None):
-            message = f"the default of {argument.name} is left out: {_NO_DEFAULTS}"
-            self._diagnostics.suspect(message, equals.position, name)
+        bare = type_table.without_const(argument.type)
+        if isinstance(enum := self._types.enum(bare), Enum):
+            argument = replace(argument, type="int", generic=enum.name, enum=enum)
+        elif enum:
+            message = f"the enum of {argument.name} cannot be read: {enum.message}"
+            self._diagnostics.warn(message, enum.position or argument.position, name)
+        elif bare in type_table.LISTS:
+            argument = replace(argument, type=type_table.LISTS[bare], generic=bare)
+        elif may_be_plain:
+            argument = replace(argument, type=self._types.resolved(argument.type))
+        if argument.type == f"{type_table.STRING} const":
+            argument = replace(argument, type=type_table.STRING)
+        texts = [token.text for token in part]
+        if "=" in texts:
+            argument = self._with_default(argument, part[texts.index("=") + 1 : -1], name)
+        return plain.as_array(argument) if may_be_plain else argument
+
+    def _with_default(self, argument: Argument, tokens: Sequence[Token], name: str) -> Argument:
+        text = c_types.joined(tokens)
+        if "*" in argument.type and text in ("NULL", "nullptr", "0"):
+            return replace(argument, default="NULL", nullable=True)
+        widest = type_table.concrete_type(argument.type, type_table.COLUMNS["Double"])
+        try:
+            literals.default_of(replace(argument, type=widest, default=text))
+        except CodegenError as error:
+            self._diagnostics.suspect(f"{error.message}; it is left out", argument.position, name)
+            return argument
+        return replace(argument, default=text)
+
+
+def _may_be_plain(name: str, arguments: Sequence[Argument]) -> bool:
+    is_kernel = any(pattern.fullmatch(name) for pattern in (*_CONCRETE_NAMES, _THNN_NAME))
+    return not is_kernel and not any(type_table.is_tensor(a.type) for a in arguments)
+
+
+def _with_enumerators(arguments: Sequence[Argument]) -> tuple[Argument, ...]:
+    """In shape marks, the members of the parameters' enums stand for their values."""
+    values = {name: value for a in arguments if a.enum for name, value in a.enum.members}
+
+    def axis(text: str) -> str:
+        return re.sub(r"\w+", lambda word: str(values.get(word[0], word[0])), text)
+
+    return tuple(
+        replace(a, shape=tuple(map(axis, a.shape))) if values and a.shape else a for a in arguments
+    )
 
 
 def _declare(parts: Sequence[Sequence[Token]]) -> list[Argument]:
@@ -279,6 +353,8 @@ def _split_written_name(prototype: Prototype) -> Prototype:
         if match := pattern.fullmatch(symbol):
             columns = frozenset({match["column"]} if prototype.columns else ())
             return replace(prototype, name=match["name"], symbol=symbol, columns=columns)
-    if match := re.fullmatch(r"THNN_([A-Za-z_]\w*)", symbol):
+    if match := _THNN_NAME.fullmatch(symbol):
         return replace(prototype, name=match[1], name_macro="THNN_")
-    return replace(prototype, symbol=symbol, columns=frozenset())
+    is_bound = prototype.plain and prototype.columns
+    columns = frozenset({plain.column_of(prototype.arguments)} if is_bound else ())
+    return replace(prototype, symbol=symbol, columns=columns)

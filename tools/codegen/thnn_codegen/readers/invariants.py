@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from thnn_codegen.errors import CodegenError, Position, quote
-from thnn_codegen.model import Argument, Role, shapes, type_table
+from thnn_codegen.model import Argument, Role, literals, shapes, type_table
 
 _CHANGED = (Role.MODIFIED, Role.ACCUMULATE)
 
@@ -27,17 +27,33 @@ def check_kernel_arguments(arguments: Sequence[Argument], formulas: Sequence[str
         if argument.result and (argument.modified_if or argument.role not in _CHANGED):
             message = f"{argument.name} is a [RESULT], which needs [MODIFIED] or [ACCUMULATE]"
             raise CodegenError(message, argument.position)
+        if argument.derived and (fault := _underivable(argument)):
+            raise CodegenError(f"{argument.name} cannot be derived: {fault}", argument.position)
         if not argument.modified_if:
             continue
         flag = by_name.get(argument.modified_if)
         scalar = flag and type_table.scalar(flag.type)
-        if not scalar or scalar.kind == "float":
+        if not scalar or scalar.kind == "float" or (flag and flag.derived):
             message = (
                 f"{argument.name} is modified if {argument.modified_if}, "
                 "but no bool or integer parameter has that name"
             )
             raise CodegenError(message, argument.position)
     shapes.plan(arguments, formulas)
+
+
+def _underivable(argument: Argument) -> str:
+    scalar = type_table.scalar(type_table.concrete_type(argument.type, type_table.COLUMNS["Float"]))
+    if argument.default is not None:
+        return "it has a default"
+    if not scalar:
+        return "it is no number"
+    if argument.derived.isidentifier():
+        is_size = scalar.kind == "int" and not argument.enum
+        return "" if is_size else f"{argument.derived} is no constant of its type"
+    value = literals.integer(argument.derived)
+    fits = value is not None and (scalar.kind == "float" or literals.fits(value, scalar))
+    return "" if fits else f"{quote(argument.derived)} is no integer that fits {argument.type}"
 
 
 def check_repeated_names(arguments: Sequence[Argument]) -> None:

@@ -25,12 +25,15 @@ class Target(NamedTuple):
     accepts: Callable[[str], bool]  # given the type
 
 
+_TENSOR_LIST = type_table.LISTS[type_table.TENSOR_LIST]
 _POINTER = Target("a pointer", lambda c_type: "*" in c_type)
 _WRITABLE = Target("a tensor that is not const", lambda t: "*" in t and not t.startswith("const "))
 _TENSOR = Target("a tensor", type_table.is_tensor)
 _ANY = Target("a parameter", lambda c_type: True)
 _NUMBER = Target("a number", lambda c_type: "*" not in c_type)
 _FLAG = Target("a bool or an integer", shapes.is_integer)
+_SHAPED = Target("a tensor", lambda t: type_table.is_tensor(t) or t == _TENSOR_LIST)
+_INTEGER = Target("an integer", lambda t: shapes.is_integer(t) and "bool" not in t.lower())
 _BOOL = Target("a bool", lambda c_type: type_table.without_const(c_type) == "bool")
 
 
@@ -50,11 +53,12 @@ RULES = {
     "MODIFIED": Rule(Place.PARAMETER, r"(?:if (\w+))?", "if flag", _WRITABLE),
     "OPTIONAL": Rule(Place.PARAMETER),
     "SAVED": Rule(Place.PARAMETER, target=_TENSOR),
-    "STRIDED": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
-    "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _TENSOR),
+    "STRIDED": Rule(Place.PARAMETER, target=_SHAPED, names_axes=True),
+    "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _SHAPED),
     "RESULT": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
     "GRADIENT": Rule(Place.PARAMETER, r"of (\w+(?:, ?\w+)*)", "of x", _TENSOR),
     "EQUALS": Rule(Place.PARAMETER, r"(\w+)", "x", _ANY),
+    "DERIVED": Rule(Place.PARAMETER, target=_INTEGER, names_axes=True),
     "INPLACE": Rule(Place.PARAMETER, target=_BOOL),
     "TRAINING": Rule(Place.PARAMETER, target=_FLAG),
     "SCALE": Rule(Place.PARAMETER, target=_NUMBER, names_axes=True),
@@ -135,6 +139,8 @@ def apply_mark(argument: Argument, mark: Mark) -> Argument:
             return replace(argument, nullable=True)
         case "SAVED" | "RESULT" | "STRIDED":
             return replace(argument, **dict[str, Any]({mark.word.lower(): True}))
+        case "DERIVED":
+            return replace(argument, derived=argument.name)
         case "SHAPE" if argument.shape is None:
             return replace(argument, shape=formulas.split_commas(mark.value))
         case "GRADIENT" if not argument.gradient_of:

@@ -55,7 +55,7 @@ def _misspelt(word: str, rest: str, closed: bool) -> str | None:
 
 def _slip(word: str) -> str | None:
     upper = word.upper()
-    if upper in ("STRIDE", "STRIDES") and not word.isupper():  # the name of a number
+    if word in ("stride", "strides"):  # the name of a number
         return None
     for mark in RULES:
         allowed = 1 + len(mark) // 9

@@ -65,9 +65,10 @@ def columns_of(prototype: Prototype) -> frozenset[str]:
 
 def argument_for(parameter: Argument) -> AtenArgument:
     return AtenArgument(
-        type_table.without_const(parameter.type),
+        type_table.without_const(parameter.generic_type),
         parameter.name,
         parameter.position,
+        default=parameter.default,
         role=parameter.role,
         nullable=parameter.nullable,
         output=parameter.role is Role.OUT and parameter.name != "self",

@@ -281,7 +281,7 @@ def _as_kernel(declaration: AtenDeclaration, keys: Keys) -> AtenDeclaration:
     )
     marks = {
         key: keys[key]
-        for key in ("family", "elementwise", "widened", "backward_of", "formulas")
+        for key in ("family", "elementwise", "widened", "plain", "backward_of", "formulas")
         if key in keys
     }
     kernel = Kernel(keys["kernel"], column.name, **marks)

@@ -9,7 +9,7 @@ from typing import Any
 
 from thnn_codegen.aten.keys import Broadcast, WrapDim
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, nearest, quote
-from thnn_codegen.model import Meaning, Role, Variant, type_table
+from thnn_codegen.model import Enum, Meaning, Role, Variant, type_table
 from thnn_codegen.readers.invariants import check_family
 from thnn_codegen.readers.yaml_nodes import Node
 
@@ -111,6 +111,14 @@ def _texts(node: Node) -> tuple[str, ...]:
     return tuple(item.text() for item in node.items())
 
 
+def _enum(node: Node) -> Enum:
+    items = node.items()
+    if len(items) < 2:
+        raise CodegenError("expected a name, and then members", node.position)
+    members = (item.matching(rf"({_NAME}) = (-?\d{{1,10}})", "NAME = 0") for item in items[1:])
+    return Enum(items[0].identifier(), tuple((match[1], int(match[2])) for match in members))
+
+
 def _flags(*keys: str) -> Readers:
     return dict.fromkeys(keys, Node.boolean)
 
@@ -132,6 +140,8 @@ ARGUMENT_KEYS: Readers = {
     "meaning": lambda node: _one_of(Meaning, "meaning", node),
     "gradient_of": lambda node: tuple(item.identifier() for item in node.items()),
     "origin": Node.text,
+    "derived": Node.text,
+    "enum": _enum,
 }
 
 # What a block may add to a parameter of a prototype.
@@ -203,6 +213,7 @@ BLOCK_KEYS: Readers = {
     "family": lambda node: check_family(node.text(), node.position),
     "elementwise": Node.boolean,
     "widened": Node.boolean,
+    "plain": Node.boolean,
     "backward_of": Node.identifier,
     "formulas": _texts,
     "generic_return": _c_type,

@@ -11,6 +11,8 @@ from thnn_codegen.model import Argument, type_table
 def parameter_names(arguments: Sequence[Argument], taken: Iterable[str] = ()) -> list[str]:
     """Names that hide neither a keyword, a type of the list nor one of `taken`."""
     types = {argument.type.rstrip("*").rpartition(" ")[2] for argument in arguments}
+    for enum in filter(None, (argument.enum for argument in arguments)):
+        types |= {enum.name, *(member for member, _ in enum.members)}
     return escaping.identifiers((a.name for a in arguments), "cpp", {*taken, *types})
 
 

@@ -24,13 +24,17 @@ Step = Callable[[Shape, Form], Iterator[str]]
 
 
 class Function(NamedTuple):
-    """It takes the slots, room for each planned shape, and `integers` with an underscore added."""
+    """It takes the slots, room for each planned shape, and `integers` with an underscore added.
+
+    If it `derives`, it also takes room for the sizes of the axes that were asked for.
+    """
 
     integers: tuple[str, ...]
     statements: tuple[str, ...]
+    derives: bool
 
 
-def function(plan: shapes.Plan, arguments: Sequence[Argument]) -> Function:
+def function(plan: shapes.Plan, arguments: Sequence[Argument], axes: Sequence[str]) -> Function:
     """Binds the names, then checks the formulas and the inputs, then plans the results."""
     writer = _Writer(plan, arguments)
     every = plan.inputs + plan.outputs
@@ -41,7 +45,8 @@ def function(plan: shapes.Plan, arguments: Sequence[Argument]) -> Function:
         (writer.plan, plan.outputs),
     ):
         lines += [line for shape in group for line in writer.each_form(shape, step)]
-    return Function(tuple(writer.integers), (*writer.declarations(lines), *lines))
+    lines += [f"derived[{i}] = sizes.of({plan.names.index(n)}).value;" for i, n in enumerate(axes)]
+    return Function(tuple(writer.integers), (*writer.declarations(lines), *lines), bool(axes))
 
 
 def _block(opening: str, lines: Sequence[str], otherwise: Sequence[str] = ()) -> list[str]:
@@ -68,7 +73,7 @@ def _ranks_text(forms: Sequence[Form]) -> str:
 
 class _Writer:
     def __init__(self, plan: shapes.Plan, arguments: Sequence[Argument]):
-        tensors = (argument for argument in arguments if type_table.tensor_column(argument.type))
+        tensors = filter(shapes.has_slot, arguments)
         self._slots = {argument.name: f"slots[{i}]" for i, argument in enumerate(tensors)}
         self._plan = plan
         self.integers: dict[str, None] = {}
@@ -167,7 +172,7 @@ class _Writer:
         kind, text, operands = expression
         if kind == "name" and text in self._plan.names:
             return f"sizes.of({self._plan.names.index(text)})"
-        if kind == "name" and text in self._slots:
+        if kind == "name" and text in self._slots and text not in self._plan.integers:
             return f"Size({self._slots[text]}.tensor != nullptr)"
         if kind == "name":
             self.integers[text] = None

@@ -11,7 +11,7 @@ from thnn_codegen.conventions.kernels import Instance
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.c import declarators
 from thnn_codegen.emitters.templating import render
-from thnn_codegen.model import Argument, Document, Role, type_table
+from thnn_codegen.model import Argument, Document, Role, literals, type_table
 from thnn_codegen.settings import Settings
 
 _REALS = ("real", "accreal", "scalar_t")
@@ -31,12 +31,14 @@ class _Function:
     doc: str
     returns: str
     parameters: str
+    with_defaults: str
     target: str  # an expression for the device and element type of the call
     cases: Sequence[_Case]
 
 
 def emit_header(documents: Sequence[Document], settings: Settings) -> str:
-    return render("cpp/api.h.j2", functions=_functions(documents), settings=settings)
+    functions, enums = _functions(documents), kernels.enums(documents)
+    return render("cpp/api.h.j2", functions=functions, enums=enums, settings=settings)
 
 
 def emit_source(documents: Sequence[Document], settings: Settings) -> str:
@@ -60,15 +62,22 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
         declarators.declare(_parameter_type(argument, integers), spelled)
         for argument, spelled in zip(arguments, names, strict=True)
     ]
-    leads = [
-        f'{{"{argument.name}", {spelled}.get(), {str(argument.nullable).lower()}}}'
-        for argument, spelled in zip(arguments, names, strict=True)
-        if type_table.without_const(kernels.neutral_type(argument.generic_type)) == "THTensor*"
-    ]
+    leads = list(filter(None, (_lead(a, n, first) for a, n in zip(arguments, names, strict=True))))
     target = f'th::api::target_of("{first.kernel.name}", {{{", ".join(leads)}}})'
-    if not leads:
+    if first.kernel.plain and not leads:
+        dtype = first.column.element.dtype
+        target = f'th::api::Target{{"{first.kernel.name}", "the call", {dtype}, TH_CPU}}'
+    elif not leads:
         parameters[:0] = ["THDtype call_dtype", "int call_device"]
         target = f'th::api::Target{{"{first.kernel.name}", "the call", call_dtype, call_device}}'
+    with_defaults = list(parameters)
+    for place, argument in enumerate(reversed(arguments), 1):  # C++ allows only the last ones
+        if argument.default is None or type_table.packed_element(argument.generic_type):
+            break
+        value = (
+            argument.default if argument.enum else escaping.c_literal(literals.default_of(argument))
+        )
+        with_defaults[-place] += f" = {value}"
     notes = [f"{a.name}: {text}" for a in arguments if (text := kernels.describe(a))]
     returns = first.returns
     return _Function(
@@ -79,12 +88,32 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
         if type_table.tensor_column(returns.type)
         else _erased(returns.generic_type, returns.type, integers),
         parameters=", ".join(parameters),
+        with_defaults=", ".join(with_defaults),
         target=target,
         cases=[_case(i, first, names) for i in group if _pairs_with(i, first)],
     )
 
 
+def _lead(argument: Argument, name: str, instance: Instance) -> str:
+    """A th::api::Candidate, if the argument can pick the column."""
+    generic = type_table.without_const(kernels.neutral_type(argument.generic_type))
+    if generic == type_table.TENSOR_LIST:
+        tensor = f"{name}.get() && {name}.get()->size ? {name}.get()->data[0] : nullptr"
+        return f'{{"{argument.name}[0]", {tensor}, {str(argument.nullable).lower()}}}'
+    if (
+        kernels.follows_column(argument, instance)
+        if instance.kernel.plain
+        else generic == "THTensor*"
+    ):
+        return f'{{"{argument.name}", {name}.get(), {str(argument.nullable).lower()}}}'
+    return ""
+
+
 def _parameter_type(argument: Argument, integers: bool) -> str:
+    if argument.enum:
+        return argument.enum.name
+    if argument.generic in type_table.LISTS:
+        return f"th::api::{argument.generic}"
     if type_table.tensor_column(argument.type):
         return "th::api::Ref" if argument.role.writes else "th::api::ConstRef"
     return _erased(argument.generic_type, argument.type, integers)
@@ -134,7 +163,7 @@ def _case(instance: Instance, first: Instance, names: Sequence[str]) -> _Case:
             continue
         declared, name = next(given)
         c_type = type_table.abi_type(argument.type)
-        if type_table.tensor_column(argument.type):
+        if type_table.tensor_column(argument.type) or argument.generic in type_table.LISTS:
             name += ".get()"
         elif _points_at_reals(declared.generic_type):
             name = f"static_cast<{c_type}>({name})"

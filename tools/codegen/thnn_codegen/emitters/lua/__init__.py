@@ -10,7 +10,8 @@ from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.escaping import lua_string
 from thnn_codegen.emitters.lua import marks
 from thnn_codegen.emitters.templating import render
-from thnn_codegen.model import Document, Role, type_table
+from thnn_codegen.errors import CodegenError
+from thnn_codegen.model import Argument, Document, Role, literals, type_table
 from thnn_codegen.settings import Settings
 
 
@@ -25,7 +26,10 @@ def emit_module(documents: Sequence[Document], settings: Settings) -> str:
         )
         for group in groups.values()
     ]
-    return render("lua/module.lua.j2", entries=entries, settings=settings)
+    enums = kernels.enums(documents)
+    for name in {enum.name for enum in enums} & {"kernels", "missing", "unavailable", "marks"}:
+        raise CodegenError(f"an enum cannot be named {name}, which the Lua module has already")
+    return render("lua/module.lua.j2", entries=entries, enums=enums, settings=settings)
 
 
 def _entry(instance: Instance, symbol: str) -> str:
@@ -38,11 +42,28 @@ def _entry(instance: Instance, symbol: str) -> str:
         if argument.role is Role.STATE:
             fields.append("is.state")
         else:
-            fields.append(_converter(instance, argument.type, argument.name, argument.nullable))
+            fields.append(_parameter(instance, argument))
     entry = f"declare({', '.join(fields)})"
     if (alias := escaping.identifier(instance.kernel.name, "lua")) != instance.kernel.name:
         entry += f".alias = {lua_string(alias)}"
     return entry
+
+
+def _parameter(instance: Instance, argument: Argument) -> str:
+    label, optional = lua_string(argument.name), ", true" * argument.nullable
+    column = type_table.tensor_column(argument.type)
+    if argument.generic == type_table.TENSOR_LIST:
+        kind = f'is.tensors({label}, "{instance.column.name}"{optional})'
+    elif argument.generic == type_table.INT_LIST:
+        kind = f"is.integers({label}{optional})"
+    elif argument.type == type_table.STRING:
+        kind = f"is.string({label}{optional})"
+    elif column and kernels.takes_int32(argument):
+        kind = f'is.indices({label}, "{column.name}"{optional})'
+    else:
+        kind = _converter(instance, argument.type, argument.name, argument.nullable)
+    default = literals.default_of(argument)
+    return kind if default is None else f"is.default({escaping.lua_literal(default)}, {kind})"
 
 
 def _converter(instance: Instance, c_type: str, name: str, nullable: bool) -> str:
@@ -60,7 +81,8 @@ def _converter(instance: Instance, c_type: str, name: str, nullable: bool) -> st
     if bare == "THGenerator*":
         return f"is.generator({label})"
     if not bare.endswith("*") and "(*)" not in bare:
-        raise instance.declaration.error(f"the Lua emitter cannot pass {name}, of type {c_type}")
+        fault = f"the Lua emitter cannot pass {name}, of type {c_type}"
+        raise instance.declaration.error(f"{fault}; it takes any pointer, and {kernels.ACCEPTED}")
     # The FFI knows the arithmetic types; any other pointee is opaque.
     pointee = type_table.scalar(bare[:-1])
     known = pointee and not pointee.packed

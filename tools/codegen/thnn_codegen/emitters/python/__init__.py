@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from thnn_codegen.emitters.python import columns, descriptors, stubs
+from thnn_codegen.conventions.kernels import enums
+from thnn_codegen.emitters.python import columns, descriptors, marks, stubs
 from thnn_codegen.emitters.python.library import bind_library
 from thnn_codegen.emitters.python.signatures import Presentation
 from thnn_codegen.emitters.templating import render
@@ -27,6 +29,7 @@ def emit_extension(documents: Sequence[Document], settings: Settings) -> str:
         short_name=settings.module.rpartition(".")[2],
         standalone="StandaloneExtension" in settings.plugins,
         kernels=descriptors.bind_all(declarations_of(documents), settings),
+        enums=json.dumps(found) if (found := _enums(documents)) else "",
         library=library,
         functions=[(f, Presentation(f)) for f in library.functions] if library else [],
         parts=columns.parts,
@@ -45,9 +48,14 @@ def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
         kind=settings.python_options.get("stub", "module"),
         functions=[stubs.column_stub(kernel) for kernel in bound]
         + [stub for is_method, stub in written if not is_method],
+        enums=_enums(documents),
         methods=[stub for is_method, stub in written if is_method],
         ops=[stubs.op_stub(kernel) for kernel in descriptors.first_columns(bound)],
     )
+
+
+def _enums(documents: Sequence[Document]) -> dict[str, dict[str, int]]:
+    return dict(map(marks.python_enum, enums(documents)))
 
 
 def _pool(prefix: str, items: Iterable[Hashable] = ()) -> dict[Hashable, str]:

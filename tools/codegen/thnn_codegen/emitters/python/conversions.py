@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from thnn_codegen.model import type_table
+from thnn_codegen.emitters import escaping
+from thnn_codegen.model import Argument, Role, type_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,8 @@ class Conversion:
     def read(self, value: str) -> str:
         """The C expression for what the Value `value` holds."""
         held = f"{value}.{self.member}"
-        return f"static_cast<{self.c_type}>({held})" if self.member in _WIDENED else held
+        is_cast = self.member in _WIDENED or (self.member == "pointer" and self.c_type != "void*")
+        return f"static_cast<{self.c_type}>({held})" if is_cast else held
 
 
 _WIDENED = ("integer", "real")
@@ -31,6 +33,22 @@ _WIDENED = ("integer", "real")
 VOID = Conversion("kVoid", "", "void", "None", "None")
 POINTER = Conversion("kPointer", "pointer", "void*", "_t.Integer", "int")
 GENERATOR = Conversion("kGenerator", "generator", "THGenerator*", "_t.Generator | None", "")
+
+
+def of_parameter(argument: Argument) -> Conversion | None:
+    """A kernel's parameter has more kinds than its C type can tell."""
+    if argument.role is Role.STATE:
+        return POINTER
+    if argument.generic == type_table.INT_LIST:
+        return Conversion("kIntegers", "pointer", argument.type, "_t.Integers", "")
+    if argument.generic == type_table.TENSOR_LIST:
+        return Conversion("kTensors", "pointer", argument.type, "_t.Sequence[_t.Array]", "")
+    if argument.type == type_table.STRING:
+        return Conversion("kString", "pointer", argument.type, "_builtins.str", "")
+    found = conversion(argument.type)
+    if found and argument.enum:
+        return replace(found, annotation=escaping.identifier(argument.enum.name, "python"))
+    return found
 
 
 def conversion(c_type: str) -> Conversion | None:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from thnn_codegen.conventions import ops
+from thnn_codegen.conventions import kernels, ops
 from thnn_codegen.conventions.kernels import Instance, instance_of
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python import conversions, marks
 from thnn_codegen.emitters.python.conversions import Conversion
-from thnn_codegen.model import Argument, Declaration, Role, type_table
-from thnn_codegen.model.wording import uses
+from thnn_codegen.model import Argument, Declaration, Role, literals, type_table
+from thnn_codegen.model.wording import choices, uses
 from thnn_codegen.settings import Settings
 
 MAX_PARAMETERS = 64  # the runtime's kMaxParameters; //tests/codegen:constants_test compares them
@@ -42,6 +43,9 @@ class Parameter:
     supply: ops.Supply
     partner: int
     returned: bool
+    dtype: str
+    detail: str  # the fields of its Detail, if it has one
+    default: str  # as a stub shows it
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +92,9 @@ def bind_all(declarations: Iterable[Declaration], settings: Settings) -> list[Bo
     return list(bound.values())
 
 
-def first_columns(kernels: Iterable[BoundKernel]) -> list[BoundKernel]:
+def first_columns(bound: Iterable[BoundKernel]) -> list[BoundKernel]:
     firsts: dict[str, BoundKernel] = {}
-    for kernel in kernels:
+    for kernel in bound:
         firsts.setdefault(kernel.name, kernel)
     return list(firsts.values())
 
@@ -126,22 +130,27 @@ def _bind(instance: Instance, marks_json: str, settings: Settings) -> BoundKerne
 def _parameter(instance: Instance, form: ops.Parameter, name: str, nullable: bool) -> Parameter:
     argument = form.argument
     is_state = argument.role is Role.STATE
-    conversion = conversions.POINTER if is_state else conversions.conversion(argument.type)
+    conversion = conversions.of_parameter(argument)
     if conversion is None or conversion is conversions.VOID:
         raise instance.declaration.error(
             f"parameter '{argument.name}' has the type '{argument.type}', "
-            "which Python has no conversion for",
+            f"which Python has no conversion for; a kernel can take {kernels.ACCEPTED}",
             argument.position,
         )
     siblings = [other.name for other in instance.arguments]
     is_tensor = conversion.column is not None
-    is_pointer = is_tensor or conversion is conversions.POINTER
+    is_list = argument.generic == type_table.TENSOR_LIST
+    is_pointer = is_tensor or conversion.member == "pointer"
+    column = instance.column if is_list else conversion.column
+    # A list that may be empty cannot pick the column.
+    leads = is_tensor or (is_list and not argument.nullable)
     flags = {
         "kOptional": nullable and argument.nullable and is_pointer,
         "kSaved": argument.saved,
-        "kGeneric": is_tensor and _follows_column(argument, instance.column),
-        "kCuda": conversion.column is not None and conversion.column.cuda,
+        "kGeneric": leads and kernels.follows_column(argument, instance),
+        "kCuda": column is not None and column.cuda,
         "kBoolean": argument.role is Role.OUT and type_table.is_mask(argument.generic_type),
+        "kIndex": kernels.takes_int32(argument),
     }
     return Parameter(
         name=name,
@@ -154,13 +163,33 @@ def _parameter(instance: Instance, form: ops.Parameter, name: str, nullable: boo
         supply=form.supply,
         partner=form.partner,
         returned=form.returned,
+        dtype=column.element.dtype if column else "0",
+        detail=_detail(argument),
+        default=_default(argument),
     )
 
 
-def _follows_column(argument: Argument, column: type_table.Column) -> bool:
-    if argument.generic:
-        return type_table.without_const(argument.generic) in ("THTensor*", "THCTensor*")
-    return type_table.tensor_column(argument.type) is column
+def _detail(argument: Argument) -> str:
+    value = literals.default_of(argument)
+    if value is None and not argument.enum:
+        return ""
+    fields = (
+        choices(argument.enum) if argument.enum else None,
+        (value + 2**63) % 2**64 - 2**63 if isinstance(value, int) else 0,
+        value if isinstance(value, float) else 0,
+        value if isinstance(value, str) else None,
+    )
+    return ", ".join(map(escaping.c_literal, fields))
+
+
+def _default(argument: Argument) -> str:
+    value = literals.default_of(argument)
+    if argument.enum and argument.default:
+        name, members = marks.python_enum(argument.enum)
+        return f"{name}.{next(member for member in members if members[member] == value)}"
+    if value is None:
+        return "False" if type_table.scalar(argument.type) else "None"
+    return "..." if value in (math.inf, -math.inf) else ascii(value)
 
 
 def _docstring(purpose: str, names: Sequence[str], arguments: Sequence[Argument]) -> str:

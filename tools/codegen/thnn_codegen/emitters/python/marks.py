@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from thnn_codegen.conventions.kernels import Instance
 from thnn_codegen.emitters import escaping
-from thnn_codegen.model import Argument, shapes
+from thnn_codegen.errors import CodegenError
+from thnn_codegen.model import Argument, Enum, literals, shapes
 from thnn_codegen.model.expressions import Expression, spell
 
 
@@ -37,13 +39,30 @@ def python_names(instance: Instance) -> dict[str, str]:
     return dict(zip(declared, escaping.identifiers(declared, "python"), strict=True))
 
 
+def python_enum(enum: Enum) -> tuple[str, dict[str, int]]:
+    names = [name for name, _ in enum.members]
+    if (
+        enum.name in ("ops", "TensorMethods", "int", "float", "bool", "tuple")
+        or enum.name[0] == "_"
+    ):
+        raise CodegenError(f"a Python module cannot have an enum named {enum.name}")
+    for name in (name for name in names if re.fullmatch(r"mro|__.*|_.*_", name)):
+        raise CodegenError(f"{enum.name}: Python's enums cannot have a member named {name}")
+    spelled = zip(escaping.identifiers(names, "python"), enum.members, strict=True)
+    return escaping.identifier(enum.name, "python"), {name: value for name, (_, value) in spelled}
+
+
 def _parameter(argument: Argument, forward_names: Mapping[str, str]) -> dict[str, Any]:
     """An origin that is no forward parameter is an axis or a constant, and stays as written."""
     found = _present(
         gradient_of=[forward_names.get(name, name) for name in argument.gradient_of],
         origin=forward_names.get(argument.origin, argument.origin),
         meaning=argument.meaning,
+        strided=argument.strided or None,
+        enum=argument.enum and python_enum(argument.enum)[0],
     )
+    if (default := literals.default_of(argument)) is not None:
+        found["default"] = default
     return found if argument.shape is None else found | {"shape": ", ".join(argument.shape)}
 
 

@@ -36,12 +36,13 @@ def op_stub(kernel: BoundKernel) -> FunctionStub:
     def spell(parameter: Parameter, with_default: bool) -> str:
         is_typed = leader and (parameter is leader or parameter.returned)
         annotation = "_Array" if is_typed else parameter.conversion.annotation
+        if is_typed and parameter.conversion.tag == "kTensors":
+            annotation = "_t.Sequence[_Array]"
         if parameter.supply in (Supply.NEW_RESULT, Supply.ZERO_RESULT, Supply.SCRATCH):
             return f"{parameter.name}: {annotation} | None = None"
         if parameter.supply is not Supply.DEFAULT or not with_default:
             return _annotated(parameter, annotation)
-        default = "False" if parameter.conversion.tag == "kBool" else "None"
-        return f"{_annotated(parameter, annotation)} = {default}"
+        return f"{_annotated(parameter, annotation)} = {parameter.default}"
 
     results = [kernel.result.result] if kernel.result.tag != "kVoid" else []
     results += ["_Array" if leader else "_t.Any" for p in kernel.parameters if p.returned]

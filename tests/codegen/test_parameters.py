@@ -1,0 +1,203 @@
+"""Defaults, enums, lists and plain functions in a header. //tests/parameters calls them."""
+
+import math
+import subprocess
+
+import pytest
+
+from tests.codegen.support import declarations, refused, warnings
+from thnn_codegen.emitters import python
+from thnn_codegen.emitters.c.entry_points import emit_c_header, emit_entry_points
+from thnn_codegen.model import Role, literals
+from thnn_codegen.readers.documents import read_text
+from thnn_codegen.settings import Settings
+
+
+def arguments(text, **settings):
+    return declarations(text, "k.h", Settings(**settings))[0].options[0].arguments
+
+
+def kernel(parameters):
+    return f"TH_API void K_(f)({parameters}\n);"
+
+
+@pytest.mark.parametrize(
+    ("parameter", "value"),
+    [
+        ("double eps = 1e-5", 1e-5),
+        ("float a = - .5F", -0.5),
+        ("accreal a = 2", 2.0),
+        ("real a = -INFINITY", -math.inf),
+        ("int a = 010", 8),
+        ("uint64_t a = 0xFFFFFFFFFFFFFFFFull", 2**64 - 1),
+        ("bool a = false", False),
+        (r'const char *a = "]]\n, ) // \x41\101 é"', "]]\n, ) // AA é"),
+        ('const char *const a = ""', ""),
+        ("const char *a = NULL", None),
+    ],
+)
+def test_defaults_pass_through_the_blocks(parameter, value):
+    (argument,) = arguments(kernel(parameter))
+    found = literals.default_of(argument)
+    assert (found, type(found), argument.nullable) == (value, type(value), value is None)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "wanted"),
+    [
+        ("double a = M_PI", "a number"),
+        ("double a = 1 2", "a number"),
+        ("float a = 1e39", "a number that fits float"),
+        ("int a = 0.5", "an integer"),
+        ("uint8_t a = -1", "an integer that fits uint8_t"),
+        ("bool a = 2", "true or false"),
+        (r'const char* a = "\0"', "a string"),
+        (r'const char* a = "\xff"', "a string in UTF-8"),
+        ("THTensor* a = b", "NULL"),
+        ("Mode a = Other", "a member of Mode"),
+    ],
+)
+def test_a_default_that_cannot_be_honoured_is_reported_and_left_out(parameter, wanted):
+    text = "typedef enum { A } Mode;\n" + kernel(parameter)
+    with refused("k.h:2:", f"f: the default of a must be {wanted}"):
+        arguments(text)
+    assert "left out" in warnings(text, "k.h")[0]
+
+
+def test_a_default_must_suit_each_column():
+    with refused("k.h:1:24", "f: the default of a must be an integer that fits int64_t"):
+        arguments(kernel("real a = 0.5"), columns=("Float", "Long"))
+
+
+@pytest.mark.parametrize(
+    ("definition", "spelling"),
+    [
+        ("typedef enum { A = -1, B, C = (B | 2) << 1, } Mode;", "Mode"),
+        ("typedef enum Tag {\n A = ~0, // one\n B = 0, C = 0x4 } Mode;", "const enum Tag"),
+        ("enum { Z = 4 }; enum Mode { A = -1, B, C = Z };", "enum Mode"),
+        ("enum Mode { A = -1, B, C = 4 }; typedef enum Mode Alias;", "Alias"),
+    ],
+)
+def test_enums(definition, spelling):
+    (argument,) = arguments(definition + kernel(f"{spelling} m = C"))
+    assert (argument.enum.name, argument.enum.members) == ("Mode", (("A", -1), ("B", 0), ("C", 4)))
+    assert (argument.type, literals.default_of(argument)) == ("int", 4)
+
+
+@pytest.mark.parametrize(
+    "body", ["A = X", "A = 1 << 31", "A, A", "A B", "", "A,\n#if X\nB\n#endif\n"]
+)
+def test_an_enum_that_cannot_be_read_stays_an_unknown_type(body):
+    definition = f"typedef enum {{ {body} }} Mode;"
+    assert warnings(definition + kernel("int m"), "k.h") == []
+    assert "the enum of m cannot be read" in warnings(definition + kernel("Mode m"), "k.h")[0]
+    assert arguments(definition + kernel("Mode m"))[0].type == "Mode"
+
+
+def test_the_c_header_leaves_enums_to_included_headers():
+    documents = [read_text("typedef enum { A } Mode;" + kernel("Mode m"), "k.h")]
+    assert "typedef enum Mode { A = 0 } Mode;" in emit_c_header(documents, Settings())
+    assert "typedef" not in emit_c_header(documents, Settings(includes=("mode.h",)))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (kernel("struct S s"), "'struct S', which Python has no conversion for; a kernel can take"),
+        ("enum ops { A };" + kernel("enum ops m"), "cannot have an enum named ops"),
+        ("enum M { _A_ };" + kernel("enum M m"), "cannot have a member named _A_"),
+    ],
+)
+def test_what_python_cannot_take(text, words):
+    with refused(words):
+        python.emit_extension([read_text(text, "k.h")], Settings())
+
+
+def test_a_plain_function_has_the_column_of_its_first_real_array():
+    text = """C_API int f(const void* raw, // [SHAPE n]
+        double* y, // [SHAPE n]
+        const char* name, size_t n); // [DERIVED]"""
+    (only,) = declarations(text, "k.h", Settings(columns=("Float", "Half")))
+    raw, y, name, n = only.options[0].arguments
+    assert (only.kernel.column, only.kernel.plain) == ("Double", True)
+    assert (raw.type, raw.role, y.role) == ("const THByteTensor*", Role.READ, Role.OUT)
+    assert (name.type, n.derived) == ("const char*", "n")
+    assert declarations(text, "k.h", Settings(columns=("Cuda",))) == ()
+    assert declarations(f"#ifdef TH_NEVER\n{text}\n#endif", "k.h") == ()
+
+
+def test_another_export_macro_needs_a_shape_mark_to_bind_a_plain_function():
+    assert "left out" in warnings("TH_API void f(float* x);", "k.h")[0]
+    assert arguments("Z_API void f(float* x /* [SHAPE 3] */);")[0].role is Role.OUT
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ("const float* x", "x is an array with no [SHAPE] mark"),
+        ("char* x", "x is an array with no [SHAPE] mark"),
+        ("float** x", "a plain function can take numbers"),
+        ("float* x /* [SHAPE ?] */", "x needs a known shape"),
+        ("float* x /* [SHAPE 1] [STRIDED] */", "x cannot be [STRIDED]"),
+        ("const float* x /* [SHAPE 1] [OUT] */", "needs a tensor that is not const"),
+        ("int n /* [DERIVED] */", "n cannot be derived: no [SHAPE] of a required input"),
+        ("float n /* [DERIVED] */", "it needs an integer"),
+        ("int n = 1 /* [DERIVED] */", "it has a default"),
+        ("int8_t n /* [EQUALS 300] */", "no integer that fits int8_t"),
+        ("float n /* [EQUALS m] */", "m is no constant of its type"),
+        ("int n /* [DERIVED] */, const int* x /* [OPTIONAL] [SHAPE n] */", "cannot be derived"),
+    ],
+)
+def test_faults_of_plain_functions(parameters, words):
+    with refused("k.h:1:", "f: ", words):
+        arguments(f"C_API void f({parameters});")
+
+
+def test_a_backward_kernel_takes_a_derived_integer_from_its_axis():
+    text = """TH_API void K_(f)(THTensor* x /* [SHAPE n] */, THTensor* y /* [OUT] [SHAPE n] */,
+        int n /* [DERIVED] */);
+    // [BACKWARD of f]
+    TH_API void K_(g)(THTensor* dy /* [GRADIENT of y] */, THTensor* dx /* [OUT] [GRADIENT of x] */,
+        int n /* [DERIVED] */, double spare = 1);"""
+    *_, n, spare = declarations(text, "k.h")[-1].options[0].arguments
+    assert (n.derived, n.origin, spare.origin) == ("n", "", "")
+
+
+def test_stride_is_prose():
+    assert arguments(kernel("THTensor* x // [stride] or [n, strides]"))[0].strided is False
+
+
+STAND_INS = """
+#define TH_API extern "C"
+typedef struct THTensor THFloatTensor;
+enum { TH_FLOAT };
+namespace th {
+enum class Role { kRead, kOut };
+struct Slot { const char* name; THTensor* tensor; int dtype; Role role; bool optional; };
+struct CpuExecutor {};
+template <class T> struct In { explicit In(Slot&); };
+template <class T> struct Out { explicit Out(Slot&); };
+template <class Exec, class Body> void run(const char*, Slot*, int, bool, Body) {}
+}
+"""
+
+
+def test_the_compiler_quotes_the_template_to_write(tmp_path):
+    header = kernel("THTensor* x, THTensor* y /* [OUT] */, real gain, int new")
+    settings = Settings(columns=("Float",), namespace="my", template_headers=("mine.h",))
+    source = emit_entry_points([read_text(header, "k.h", settings)], {None: "e.cc"}, settings)
+    (tmp_path / "e.cc").write_text(source["e.cc"])
+    (tmp_path / "th").mkdir()
+    (tmp_path / "th/cpu_executor.h").write_text(STAND_INS)
+    (tmp_path / "th/entry.h").touch()
+
+    def errors(template):
+        (tmp_path / "mine.h").write_text(f"namespace my {{ {template} }}")
+        command = ["g++", "-fsyntax-only", "e.cc"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    parameters = "Exec& exec, th::In<T> x, th::Out<T> y, T gain, int new_"
+    right = f"template <class T, class Exec> void f({parameters})"
+    for wrong in "", right.replace("Out", "In") + ";", right.replace(", T gain", "") + ";":
+        assert f"write in namespace my: {right}" in errors(wrong)
+    assert errors(right + ";") == ""
