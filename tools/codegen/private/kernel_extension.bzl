@@ -24,7 +24,7 @@ def _include_path(file):
 def kernel_extension(
         name,
         header,
-        srcs,
+        srcs = [],
         types = ["Float", "Double"],
         cuda_types = [],
         cuda_srcs = [],
@@ -46,8 +46,10 @@ def kernel_extension(
     Args:
       name: the module's name, or its path in this package, such as "package/_kernels".
       header: the header of prototypes and marks. Only the generator reads it.
-      srcs: headers that define one template for each kernel, and any other C++ sources.
-      types: the element types on the CPU: Byte, Char, Short, Int, Long, Half, Float or Double.
+      srcs: headers that define one template for each kernel, and any other C++ sources. A header
+        of plain C functions needs none.
+      types: the element types on the CPU: Byte, Char, Short, Int, Long, Half, BFloat16, Float or
+        Double. With none, nvcc compiles all of `srcs`, and the targets need --config=cuda.
       cuda_types: the columns to add under --config=cuda, such as CudaHalf, Cuda and CudaDouble.
       cuda_srcs: more headers and sources, for nvcc alone.
       namespace: the namespace of the templates. The default is the last part of `name`.
@@ -61,12 +63,12 @@ def kernel_extension(
     if not stem or stem[0].isdigit() or not stem.replace("_", "a").isalnum():
         fail("kernel_extension: '%s' cannot be the name of a Python module" % stem)
     templates = [file for file in srcs if _is_header(file)]
-    if not templates:
-        fail("kernel_extension %s: `srcs` has no header to define the kernels' templates" % name)
+    if not (srcs or cuda_srcs or deps):
+        fail("kernel_extension %s: `srcs` has no header to define the kernels' templates, and `deps` no library" % name)
     if header in srcs:
         fail("kernel_extension %s: `header` is not compiled, so leave it out of `srcs`" % name)
-    if not types:
-        fail("kernel_extension %s: `types` is empty" % name)
+    if not types and not cuda_types:
+        fail("kernel_extension %s: `types` is empty, and so is `cuda_types`" % name)
     if cuda_srcs and not cuda_types:
         fail("kernel_extension %s: `cuda_srcs` needs `cuda_types`" % name)
     namespace = namespace or stem
@@ -79,13 +81,14 @@ def kernel_extension(
         hdrs = [header],
         abi_tag = tag,
         c_header = name + "_c.h",
-        columns = types + if_cuda(cuda_types),
+        columns = types + if_cuda(cuda_types) if types else cuda_types,
         cwrap_out = cwrap,
         **kwargs
     )
     cc_library(name = name + ".prototypes", hdrs = [name + "_c.h"], deps = [_TH], **kwargs)
 
-    def for_device(target, columns, headers, **attributes):
+    def for_device(target, columns, files, **attributes):
+        headers = [file for file in files if _is_header(file)]
         cc_library(name = target + ".templates", hdrs = headers, deps = deps + [_EXACT_ARGUMENTS], **kwargs)
         kernel_library(
             name = target,
@@ -100,30 +103,30 @@ def kernel_extension(
                 ],
             },
             families = None,
+            srcs = [file for file in files if not _is_header(file)],
             templates = target + ".templates",
             **(attributes | kwargs)
         )
 
-    if cuda_types:
+    library = "%s%slib%s.so" % (folder, slash, stem)
+    tagged_library(name = name + ".tagged", abi_tag = tag, library = library, **kwargs)
+    if types and cuda_types:
         for_device(
             name + ".cuda",
             cuda_types,
-            templates + [file for file in cuda_srcs if _is_header(file)],
-            srcs = [file for file in cuda_srcs if not _is_header(file)],
+            templates + cuda_srcs,
             copts = cuda_copts,
             cuda = True,
             library = None,
             deps = [_CUDA_EXECUTOR],
         )
-    library = "%s%slib%s.so" % (folder, slash, stem)
-    tagged_library(name = name + ".tagged", abi_tag = tag, library = library, **kwargs)
     for_device(
         name + "_c",
-        types,
-        templates,
-        srcs = [file for file in srcs if not _is_header(file)],
-        contents = [_SELF_CONTAINED] + if_cuda([name + ".cuda.all_objects"] if cuda_types else []),
-        copts = copts,
+        types or cuda_types,
+        srcs if types else srcs + cuda_srcs,
+        contents = [_SELF_CONTAINED] + if_cuda([name + ".cuda.all_objects"] if types and cuda_types else []),
+        copts = copts if types else cuda_copts,
+        cuda = not types,
         library = library,
         linked_as = name + ".tagged",
         deps = [name + ".prototypes"] + if_cuda([_CUDA_EXECUTOR] if cuda_types else []),

@@ -1,0 +1,2 @@
+TH_API void OWN_(twice)(THTensor* x,   // [SHAPE ...]
+                        THTensor* y);  // [OUT] [SHAPE ...]
