@@ -17,6 +17,7 @@ _ADAPTERS = {
     "rules_cuda": {},
     "rules_license": {},
     "rules_python": {"bin/python3": "bin/python3", "include": "include/{python}"},
+    "zlib": {"libz.so.1": "lib/libz.so.1"},
 }
 
 def _adapter_impl(ctx):
