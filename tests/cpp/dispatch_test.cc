@@ -43,8 +43,10 @@ void refuses_mixed_tensors() {
 }  // namespace
 
 int main() {
-  for (const THDtype dtype : {TH_FLOAT, TH_DOUBLE}) runs_on(dtype, TH_CPU);
-  for (const THDtype dtype : {TH_HALF, TH_FLOAT, TH_DOUBLE}) runs_on(dtype, 1);
+  for (const THDtype dtype : {TH_HALF, TH_BFLOAT16, TH_FLOAT, TH_DOUBLE}) {
+    runs_on(dtype, TH_CPU);
+    runs_on(dtype, 1);
+  }
   refuses_mixed_tensors();
   return testing::failures != 0;
 }

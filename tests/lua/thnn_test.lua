@@ -6,6 +6,7 @@ local nn = require "thnn.nn"
 local tests = {}
 
 local TOLERANCES = { float = 1e-5, double = 0, cuda = 1e-5, cudaDouble = 1e-12, cudaHalf = 1e-2 }
+TOLERANCES.half, TOLERANCES.bfloat16, TOLERANCES.cudaBFloat16 = 1e-2, 5e-2, 5e-2
 
 function tests.the_libraries_lack_no_kernel()
   check.equal(THNN.missing, {})
