@@ -318,7 +318,7 @@ local function define_class(column, element, siblings, host_class)
   core.is_tensor_class[class], siblings[element.name] = true, class
   tensor.classes[column], tensor.classes[class.type_name] = class, class
   tensor[column .. "Tensor"] = class.new
-  Tensor[column:sub(1, 1):lower() .. column:sub(2)] = function(self)
+  Tensor[column:gsub("^%u+", string.lower)] = function(self)
     return self:type(class.type_name)
   end
   return class
