@@ -33,16 +33,15 @@ enum class Type : uint8_t {
   kBFloat16,
   kFloat,
   kDouble,
-  // Only in hand-written blocks.
+  // Of the rest, kernels have only lists and strings. All from kIntegers on are pointers.
   kReal,
   kAccreal,
-  kSparse,   // THSTensor*
-  kStorage,  // THStorage*
-  kObject,   // a new reference, as a result
-  kMask,     // THBoolTensor*, as a result
-  // These point at what the call must keep for them.
   kIntegers,  // THLongStorage*
   kTensors,   // THTensorList*
+  kSparse,    // THSTensor*
+  kStorage,   // THStorage*
+  kObject,    // a new reference, as a result
+  kMask,      // THBoolTensor*, as a result
   kString,    // const char*
 };
 

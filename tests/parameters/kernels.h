@@ -35,7 +35,7 @@ void pick(Exec&, th::In<T> x, th::IntList places, th::Sized<T> y) {
   for (const int64_t place : places) TH_CHECK(place >= 0 && place < x.numel(), "a bad place");
   const T* in = x.data();
   T* out = y.data();
-  for (int64_t i = 0; i < places.size(); ++i) out[i] = in[places[i]];
+  for (int64_t i = 0; i < places.size(); ++i) out[i * y.stride(0)] = in[places[i]];
 }
 
 template <class T, class Exec>
@@ -55,6 +55,11 @@ template <class T, class Exec>
 void gather(Exec&, th::In<T> x, th::In<int64_t> indices, th::Sized<T> y, th::Sized<int64_t> copy) {
   for (int64_t i = 0; i < y.numel(); ++i)
     y.data()[i] = x.data()[copy.data()[i] = indices.data()[i]];
+}
+
+template <class T, class Exec>
+int rank(Exec&, th::In<T>, th::In<int64_t> indices) {
+  return indices.tensor().ndim;
 }
 
 template <class T, class Exec>

@@ -18,7 +18,7 @@ TH_API int PAR_(bytes)(THTensor* x, const char* text = "a\"\\*/\n\303\251??/ */ 
 
 TH_API void PAR_(pick)(THTensor* x,     // [SHAPE n]
                        IntList places,  // where
-                       THTensor* y);    // [OUT] [SHAPE places]
+                       THTensor* y);    // [OUT] [STRIDED] [SHAPE places]
 
 TH_API void PAR_(stack)(TensorList xs,  // [SHAPE n]
                         THTensor* y);   // [OUT] [SHAPE xs, n]
@@ -30,6 +30,9 @@ TH_API void PAR_(gather)(THTensor* x,             // [SHAPE n]
                          THIndexTensor* indices,  // [SHAPE k]
                          THTensor* y,             // [OUT] [SHAPE k]
                          THIndexTensor* copy);    // [OUT] [SHAPE k]
+
+// Follows the caller's own tensor, which therefore cannot be converted.
+TH_API int PAR_(rank)(THTensor* x, THIndexTensor* indices);
 
 // Adds x to y, and gives the step of x.
 TH_API int64_t PAR_(step)(THTensor* x,  // [STRIDED] [SHAPE n]

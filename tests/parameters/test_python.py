@@ -108,6 +108,19 @@ def test_other_indices_are_refused():
         ops.gather(X, np.zeros(1, np.int32), copy=np.zeros(1, np.int32))
 
 
+def test_a_kernel_that_reads_the_callers_own_indices_never_sees_int32():
+    assert ops.rank(X, np.zeros(1, np.int64)) == 1
+    with pytest.raises(TypeError, match="rank: indices holds int32, expected int64"):
+        ops.rank(X, np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_a_strided_result(dtype):
+    y = np.zeros(4, dtype)
+    ops.pick(X.astype(dtype), [1, 2], y=y[::-2])
+    assert y.tolist() == [0, 2, 0, 3]
+
+
 def test_strided_arrays_are_not_copied():
     x, y = np.arange(9, dtype=np.float32), np.ones(6, np.float32)
     assert ops.step(x[::-3], y[::2]) == -3

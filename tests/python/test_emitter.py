@@ -76,7 +76,7 @@ def test_a_block_that_makes_no_sense_is_an_error_with_its_place(lines, message):
 @pytest.mark.parametrize(
     ("prototype", "message"),
     [
-        ("void THNN_(A)(const char *text)", "'text' has the type"),
+        ("void THNN_(A)(char *text)", "'text' has the type"),
         ("THTensor *THNN_(A)(THTensor *input)", "must return void, a number or a bool"),
         (f"void THNN_(A)({', '.join(f'int p{i}' for i in range(65))})", "more than 64"),
     ],
