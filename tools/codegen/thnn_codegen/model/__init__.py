@@ -75,6 +75,7 @@ class Argument:
     modified_if: str = ""  # the flag without which a MODIFIED tensor is only read
     saved: bool = False
     nullable: bool = False
+    strided: bool = False  # the kernel follows the strides
     shape: tuple[str, ...] | None = None
     result: bool = False  # a MODIFIED or ACCUMULATE tensor that `ops` returns
     meaning: Meaning | None = None

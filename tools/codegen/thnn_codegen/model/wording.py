@@ -30,6 +30,8 @@ def uses(argument: Argument) -> list[str]:
         words.append(f"equals {argument.origin}")
     if argument.saved:
         words.append("saved for backward" if argument.role.writes else "saved by forward")
+    if argument.strided:
+        words.append("strided")
     if argument.nullable:
         words.append("optional")
     if argument.shape is not None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, quote
 from thnn_codegen.model import Argument, Meaning, Role, formulas, shapes, type_table
@@ -50,6 +50,7 @@ RULES = {
     "MODIFIED": Rule(Place.PARAMETER, r"(?:if (\w+))?", "if flag", _WRITABLE),
     "OPTIONAL": Rule(Place.PARAMETER),
     "SAVED": Rule(Place.PARAMETER, target=_TENSOR),
+    "STRIDED": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
     "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _TENSOR),
     "RESULT": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
     "GRADIENT": Rule(Place.PARAMETER, r"of (\w+(?:, ?\w+)*)", "of x", _TENSOR),
@@ -132,10 +133,8 @@ def apply_mark(argument: Argument, mark: Mark) -> Argument:
     match mark.word:
         case "OPTIONAL":
             return replace(argument, nullable=True)
-        case "SAVED":
-            return replace(argument, saved=True)
-        case "RESULT":
-            return replace(argument, result=True)
+        case "SAVED" | "RESULT" | "STRIDED":
+            return replace(argument, **dict[str, Any]({mark.word.lower(): True}))
         case "SHAPE" if argument.shape is None:
             return replace(argument, shape=formulas.split_commas(mark.value))
         case "GRADIENT" if not argument.gradient_of:

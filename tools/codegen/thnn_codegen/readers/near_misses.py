@@ -55,6 +55,8 @@ def _misspelt(word: str, rest: str, closed: bool) -> str | None:
 
 def _slip(word: str) -> str | None:
     upper = word.upper()
+    if upper in ("STRIDE", "STRIDES") and not word.isupper():  # the name of a number
+        return None
     for mark in RULES:
         allowed = 1 + len(mark) // 9
         if abs(len(upper) - len(mark)) > allowed or len(set(mark) - set(upper)) > allowed:

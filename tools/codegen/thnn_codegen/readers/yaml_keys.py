@@ -118,7 +118,7 @@ def _flags(*keys: str) -> Readers:
 ARGUMENT_KEYS: Readers = {
     **dict.fromkeys(("arg", "type", "name"), _as_is),
     **_flags("output", "allocate", "kwarg_only", "long_args", "resize_scalar", "cpu_zero"),
-    **_flags("nullable", "optional", "ignore_check", "saved", "result"),
+    **_flags("nullable", "optional", "ignore_check", "saved", "result", "strided"),
     **dict.fromkeys(("default", "python_default_init", "if_true", "if_false"), Node.code),
     "broadcast": _broadcast,
     "wrap_dim": _wrap_dim,

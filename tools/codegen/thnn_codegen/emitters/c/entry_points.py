@@ -158,8 +158,11 @@ def _slot(
         role = f"{spelling[argument.modified_if]} ? {role} : th::Role::kRead"
     optional = "true" if argument.nullable else "false"
     fields = [f'"{argument.name}"', tensor, seen.dtype, role, f"/*optional=*/{optional}"]
-    if stored is not seen:
-        fields.append(f"th::dtype_bit({stored.dtype})")
+    accepted = f"th::dtype_bit({stored.dtype})" if stored is not seen else ""
+    if argument.strided:
+        fields += [accepted or "0", "/*strided=*/true"]
+    elif accepted:
+        fields.append(accepted)
     return f"{{{', '.join(fields)}}}"
 
 
