@@ -67,6 +67,26 @@ def test_a_number_is_rounded_once_and_must_fit(dtype):
         normal(dtype, 1).fill_(1e39)
 
 
+def test_a_numpy_scalar_of_the_type_is_a_real_like_any_other(dtype):
+    scalar = ml_dtypes.finfo(dtype).dtype.type
+    for data in [scalar(-3)], [np.array(scalar(-3))]:
+        with pytest.raises(OverflowError):
+            thnn.tensor(data, "uint8")
+    with pytest.raises(TypeError):
+        thnn.IntTensor([1]) * scalar(1.5)
+
+
+def test_a_table_of_many_terms_is_rounded_once(dtype):
+    terms = [np.ones(2, dtype)] * 4096
+    assert thnn.nn.CAddTable().forward(terms).tolist() == [4096] * 2
+
+
+def test_alpha_scales_the_finished_sum(dtype):
+    large = float(ml_dtypes.finfo(dtype).max)
+    a, b = thnn.full([2, 2], large, dtype=dtype), thnn.full([2, 2], 2**-12, dtype=dtype)
+    assert thnn.addmm(a, a, b, beta=0, alpha=8).tolist() == [[large / 256] * 2] * 2
+
+
 def test_numpy_arrays_go_in_and_come_out(dtype):
     y = ops.Abs_updateOutput(np.array([[-1.5, 2], [3, -4]], dtype).T)
     assert (type(y), y.dtype.name, y.tolist()) == (np.ndarray, dtype, [[1.5, 3], [2, 4]])

@@ -121,6 +121,7 @@ void attention(Exec& exec, th::In<T> queries, th::In<T> keys, th::In<T> values,
   const auto k = cached(keys), v = cached(values);
   const auto q = th::matrix(queries.data(), length, n).with_row_stride(heads * n).batched(n);
   const auto y = th::matrix(output.data(), length, n).with_row_stride(heads * n).batched(n);
+  // A product's operands and result share one type, so in 16 bits the scores are rounded too.
   T* s = exec.template scratch<T>(th::checked_mul(heads, length, seen));
   const auto scores = th::matrix(s, length, seen).batched(length * seen);
 

@@ -6,6 +6,8 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from thnn import _runtime, _tensor
 from thnn._runtime import Tensor
 from thnn._tensors.interop import is_real
@@ -34,7 +36,9 @@ def _operator(operation: Operation) -> Operation:
         try:
             return operation(self, other)
         except TypeError:
-            if isinstance(other, numbers.Number | SparseTensor) or hasattr(other, "__dlpack__"):
+            if isinstance(other, numbers.Number | np.generic | SparseTensor) or hasattr(
+                other, "__dlpack__"
+            ):
                 raise
             return NotImplemented
 

@@ -63,13 +63,17 @@ def _needs_no_check(items: Any, dtype: np.dtype[Any] | None) -> bool:
     return all(x.kind in "biuf" and (dtype is None or _holds(dtype, x)) for x in found)
 
 
+def _is_number(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "iu" or is_real(dtype)
+
+
 def _holds(target: np.dtype[Any], source: np.dtype[Any]) -> bool:
     return is_real(target) or np.can_cast(source, target)
 
 
 def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> Any:
     """The same values in a form from which NumPy loses nothing, and makes no cast of its own."""
-    if isinstance(data, np.integer | np.floating) and not isinstance(data, np.timedelta64):
+    if isinstance(data, np.generic) and _is_number(data.dtype):
         # Unlike Python's numbers, NumPy's may be wrapped where they do not fit.
         return data if dtype is None or is_real(dtype) else int(data)
     if data is None:  # which NumPy takes for NaN
@@ -82,7 +86,7 @@ def _checked(data: Any, dtype: np.dtype[Any] | None, name: str, depth: int) -> A
         data = _runtime.copy_tensor(data)  # NumPy would read one that is traced, dual or freed
     if not isinstance(data, list | tuple) and _is_array(data):
         array = np.asanyarray(data)
-        if depth and type(array) is np.ndarray and array.ndim == 0 and array.dtype.kind in "iuf":
+        if depth and type(array) is np.ndarray and array.ndim == 0 and _is_number(array.dtype):
             return _checked(array[()], dtype, name, depth)
         return _checked_array(array, dtype, name, depth)
     if isinstance(data, list | tuple | range) and _needs_no_check(data, dtype):

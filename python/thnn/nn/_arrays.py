@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -162,5 +163,11 @@ def add_up(terms: list[Value], buffer: Callable[[str, Tensor], Tensor], name: st
     total = buffer(name, first)
     for term in rest:
         expect_shape(single(term, "each term"), "a term", first.shape)
+    if (
+        len(rest) > 1 and is_real(first.dtype) and first.dtype.itemsize == 2
+    ):  # which would round after every term
+        wide = functools.reduce(thnn.add, (term.float() for term in rest), first.float())
+        return total.resize_(first.shape).copy_(wide)
+    for term in rest:
         first = thnn.add(first, term, out=total)
     return total
