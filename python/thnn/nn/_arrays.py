@@ -163,9 +163,8 @@ def add_up(terms: list[Value], buffer: Callable[[str, Tensor], Tensor], name: st
     total = buffer(name, first)
     for term in rest:
         expect_shape(single(term, "each term"), "a term", first.shape)
-    if (
-        len(rest) > 1 and is_real(first.dtype) and first.dtype.itemsize == 2
-    ):  # which would round after every term
+    # In 16 bits, the sum would be rounded after every term.
+    if len(rest) > 1 and is_real(first.dtype) and first.dtype.itemsize == 2:
         wide = functools.reduce(thnn.add, (term.float() for term in rest), first.float())
         return total.resize_(first.shape).copy_(wide)
     for term in rest:
