@@ -58,7 +58,7 @@ void every_tensor_is_checked() {
   EXPECT_ERROR(TH_TYPE_ERROR, "shift: output holds float64, expected float32",
                api::shift(Tensor::full({1}, 1), doubles, 1));
   EXPECT_ERROR(TH_TYPE_ERROR,
-               "shift: input holds float64, expected uint8 or int64 or float16 or float32",
+               "shift: input holds float64, expected uint8, int64, float16 or float32",
                api::shift(doubles, doubles, 1));
   EXPECT_ERROR(TH_TYPE_ERROR, "shift: input must be a tensor, but is missing",
                api::shift(nullptr, floats, 1));
