@@ -5,8 +5,8 @@
 NOVEL_API void NOVEL_(power)(
     THTensor* x,
     THTensor* y,  // [OUT] [SHAPE like x]
-    double exponent,
-    bool negate);
+    double exponent = 2,
+    bool negate = true);
 
 // [BACKWARD of power]
 NOVEL_API void NOVEL_(power_slope)(

@@ -46,7 +46,7 @@ class GrowBy(nn.Layer):
 
 
 LAYERS = {
-    "Power(1.5, True)": lambda layer, x: -(x**1.5),
+    "Power(exponent=1.5)": lambda layer, x: -(x**1.5),
     "Cube()": lambda layer, x: x**3,
     "Cube(flip=True)": lambda layer, x: -(x**3),
     "Affine(4)": lambda layer, x: x * layer.gain.numpy() + layer.shift.numpy(),
@@ -205,3 +205,8 @@ def test_a_layer_without_marks_goes_by_names(monkeypatch):
     np.testing.assert_allclose(layer(x), 6 * x)
     assert_gradients(layer, x)
     np.testing.assert_allclose(layer.evaluate()(x), 3 * x)
+
+
+def test_a_constructor_has_the_defaults_of_the_prototype():
+    layer = type("Square", (nn.Layer,), {"kernel": novel.ops.power})()
+    assert (layer.exponent, layer.negate) == (2, True)

@@ -18,6 +18,12 @@ def test_gradcheck_of_another_extension():
     assert torch.autograd.gradcheck(function, (radius, angle))
 
 
+def test_backward_gets_the_defaults_of_forward():
+    x = torch.tensor([3.0], dtype=torch.double, requires_grad=True)
+    differentiable(novel.ops.power)(x).backward()
+    assert x.grad.tolist() == [-6]
+
+
 def test_marks_alone_give_the_gradients():
     x, gain, shift = (torch.rand(s, dtype=torch.double, requires_grad=True) for s in [(3, 4), 4, 4])
     assert torch.autograd.gradcheck(differentiable(novel.ops.affine), (x, gain, shift))
