@@ -75,6 +75,8 @@ def test_a_default_must_suit_each_column():
         ("typedef enum { A = -1, B, C = (B | 2) << 1, } Mode;", "Mode"),
         ("typedef enum Tag {\n A = ~0, // one\n B = 0, C = 0x4 } Mode;", "const enum Tag"),
         ("enum { Z = 4 }; enum Mode { A = -1, B, C = Z };", "enum Mode"),
+        ("enum Mode : int { A = -1, B, C = 'E' - 'A' };", "Mode"),
+        (r"enum class Mode : std::int32_t { A = -1, B, C = '\t' - 5 };", "Mode"),
         ("enum Mode { A = -1, B, C = 4 }; typedef enum Mode Alias;", "Alias"),
     ],
 )
@@ -134,9 +136,12 @@ def test_another_export_macro_needs_a_shape_mark_to_bind_a_plain_function():
 @pytest.mark.parametrize(
     ("parameters", "words"),
     [
-        ("const float* x", "x is an array with no [SHAPE] mark"),
-        ("char* x", "x is an array with no [SHAPE] mark"),
-        ("float** x", "a plain function can take numbers"),
+        ("const float* x /* [OPTIONAL] */", "x is an array with no [SHAPE] mark"),
+        ("char* x, int n /* [DERIVED] */", "x is an array with no [SHAPE] mark"),
+        ("float** x /* [OUT] */", "a plain function can take numbers"),
+        ("const uint32_t* x /* [SHAPE n] */, int n /* [DERIVED] */", "can take numbers"),
+        ("size_t* x /* [SHAPE 1] */", "can take numbers"),
+        ("bool* x /* [SHAPE 1] */, float* y /* [SHAPE like x] */", "can take numbers"),
         ("float* x /* [SHAPE ?] */", "x needs a known shape"),
         ("float* x /* [SHAPE 1] [STRIDED] */", "x cannot be [STRIDED]"),
         ("const float* x /* [SHAPE 1] [OUT] */", "needs a tensor that is not const"),
@@ -165,6 +170,56 @@ def test_a_backward_kernel_takes_a_derived_integer_from_its_axis():
 
 def test_stride_is_prose():
     assert arguments(kernel("THTensor* x // [stride] or [n, strides]"))[0].strided is False
+
+
+CHOICE = "#if {}\ntypedef double R;\n#else\ntypedef float R;\n#endif\ntypedef R S;\n"
+USE = "C_API void f(const S* x /* [SHAPE 1] */);"
+
+
+@pytest.mark.parametrize(("value", "meant"), [("1", "const double*"), ("0", "const float*")])
+def test_typedefs_follow_the_guards(value, meant):
+    assert arguments(CHOICE.format("WIDE") + USE, defines={"WIDE": value})[0].generic == meant
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CHOICE.format("defined(WIDE)") + USE,
+        CHOICE.format("defined(TH_REAL_IS_DOUBLE)") + USE,
+        CHOICE.format("WIDE") + "C_API S f(int n /* [EQUALS 1] */);",
+        "typedef int S; typedef float S;" + USE,
+        "#if X\nenum M { A };\n#else\nenum M { B };\n#endif\n" + kernel("M m"),
+        "#if X\nenum { Z };\n#else\nenum { Z = 1 };\n#endif\nenum M { A = Z };" + kernel("M m"),
+    ],
+)
+def test_an_unsettled_type_cannot_be_used(text):
+    with refused("f: the meaning of", "settle it with --define"):
+        arguments(text)
+
+
+def test_a_type_is_settled_under_its_own_guard():
+    assert arguments(f"#ifndef NO_F\ntypedef float S;\n{USE}\n#endif")[0].generic == "const float*"
+
+
+@pytest.mark.parametrize(
+    ("helper", "cause"),
+    [
+        ("C_API int helper(void* p);", "p is an array with no [SHAPE]"),
+        ("C_API char* helper(void);", "it returns 'char*'"),
+        (CHOICE.format("WIDE") + "C_API S helper(void);", "the meaning of 'S'"),
+    ],
+)
+def test_an_unmarked_function_that_cannot_be_bound_is_left_out(helper, cause):
+    text = helper + kernel("int n")
+    assert {d.kernel.name for d in declarations(text, "k.h")} == {"f"}
+    assert f"helper: left out: {cause}" in warnings(text, "k.h")[0]
+
+
+def test_a_sizing_mark_makes_a_name_with_a_column_plain():
+    (marked,) = declarations("C_API int lib_IntSum(const float* x /* [SHAPE 2] */);", "k.h")
+    (bare,) = declarations("C_API int lib_IntSum(int n);", "k.h")
+    assert (marked.kernel.name, marked.kernel.plain) == ("lib_IntSum", True)
+    assert (bare.kernel.name, bare.kernel.plain) == ("Sum", False)
 
 
 STAND_INS = """

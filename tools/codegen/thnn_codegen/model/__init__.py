@@ -215,6 +215,7 @@ class Prototype:
     elementwise: bool = False
     widened: bool = False
     plain: bool = False  # a C function to bind as it stands
+    unbound: str = ""  # why a C function that has no marks is not
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
     guards: tuple[str, ...] = ()

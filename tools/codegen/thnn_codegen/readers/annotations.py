@@ -90,6 +90,13 @@ class Annotations:
         found = [m for comment in block for m in self._marks(comment, Place.FUNCTION, name=name)]
         return "\n".join(map(self._prose, block)).strip(), found
 
+    def words_within(
+        self, parts: Sequence[Sequence[Token]], arguments: list[Argument], export: Token, end: Token
+    ) -> set[str]:
+        """A look ahead at the marks that `within` will apply."""
+        comments = self._attribute_comments(parts, arguments, export, end)
+        return {mark.word for comment, _ in comments for mark in comment.marks if not mark.fault}
+
     def within(
         self,
         parts: Sequence[Sequence[Token]],

@@ -19,6 +19,8 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     **{"<<": lambda a, b: a << min(b, 64), ">>": operator.rshift},
 }
 _INT = type_table.Scalar("int", 32)
+_ENUM_HEAD = re.compile(r"(?:typedef )?enum(?: class| struct)?(?: (\w+))?(?::(?:std::)?([\w ]+))?")
+_NEVER = frozenset({""})  # a condition that no prototype stands under
 
 
 def joined(tokens: Sequence[Token]) -> str:
@@ -29,29 +31,63 @@ def joined(tokens: Sequence[Token]) -> str:
 
 def opens_enum(tokens: Sequence[Token]) -> bool:
     """Whether a `{` after these tokens holds enumerators."""
-    return len(tokens) <= 3 and bool(re.fullmatch(r"(typedef )?enum( \w+)?", joined(tokens)))
+    return len(tokens) <= 8 and bool(_ENUM_HEAD.fullmatch(joined(tokens)))
 
 
 class Types:
+    """Each definition comes with its `doubts`: the conditions around it that are not settled."""
+
     def __init__(self) -> None:
         self._enums: dict[str, Enum | CodegenError] = {}  # by each spelling of the type
         self._enumerators: dict[str, int] = {}
         self._typedefs: dict[str, str] = {}
+        self._meanings: dict[str, tuple[object, frozenset[str]]] = {}  # each with its doubts
 
-    def add_enum(self, head: Sequence[Token], body: Sequence[Token], tail: Sequence[Token]) -> None:
+    def _define(self, name: str, meaning: object, doubts: frozenset[str]) -> None:
+        earlier, others = self._meanings.get(name, (meaning, doubts))
+        self._meanings[name] = (meaning, doubts & others) if earlier == meaning else (None, _NEVER)
+
+    def _doubts(self, name: str) -> frozenset[str]:
+        return self._meanings.get(_base(name), (None, frozenset()))[1]
+
+    def unsettled(self, c_type: str, conditions: Sequence[str]) -> str:
+        """Why a prototype under these conditions cannot use the type, if it cannot."""
+        if self._doubts(c_type) <= {*conditions}:
+            return ""
+        return (
+            f"the meaning of '{_base(c_type)}' hangs on an unknown macro or on the column, or it "
+            "has two definitions; settle it with --define, or with an #undef in the header"
+        )
+
+    def add_enum(
+        self,
+        head: Sequence[Token],
+        body: Sequence[Token],
+        tail: Sequence[Token],
+        doubts: frozenset[str],
+    ) -> None:
         """Takes what precedes the braces, what follows the first, and what follows the second."""
-        tags = [token.text for token in head if token.text not in ("typedef", "enum")]
+        match = _ENUM_HEAD.fullmatch(joined(head))
+        tag, underlying = match.groups() if match else (None, None)
+        tags = [tag] if tag else []
         names = [tail[0].text] if head[0].text == "typedef" and len(tail) == 1 else []
         if not (names or tags):
             names = [""]  # other enums may still use its members
         found: Enum | CodegenError
         try:
+            stored = type_table.scalar(self.resolved(underlying or "int"))
+            if not stored or stored.bits != _INT.bits:
+                raise CodegenError(f"'{underlying}' has not the size of an int", head[0].position)
             found = Enum([*names, *tags][0], self._members(body))
+            borrowed = {token.text for token in body} - dict(found.members).keys()
+            doubts = doubts.union(*map(self._doubts, [underlying or "int", *borrowed]))
+            for member, value in found.members:
+                self._define(member, value, doubts)
         except CodegenError as error:
             found = error
         for spelling in {*names, *tags, *(f"enum {tag}" for tag in tags)}:
-            if self._enums.setdefault(spelling, found) != found:
-                self._enums[spelling] = CodegenError("it is defined twice", head[0].position)
+            self._enums[spelling] = found
+            self._define(spelling, found, doubts)
 
     def _members(self, body: Sequence[Token]) -> tuple[tuple[str, int], ...]:
         if directive := next((token for token in body if token.kind is Kind.DIRECTIVE), None):
@@ -60,6 +96,8 @@ class Types:
         for token in body[:-1]:
             if token.text == ",":
                 parts.append([])
+            elif token.text[0] == "'" and (letter := literals.string(f'"{token.text[1:-1]}"')):
+                parts[-1].append(token._replace(text=str(ord(letter))))
             else:
                 parts[-1].append(token)
         members, value = {}, -1
@@ -82,14 +120,17 @@ class Types:
             raise CodegenError("it has no members", body[-1].position)
         return tuple(members.items())
 
-    def add_typedef(self, tokens: Sequence[Token]) -> None:
+    def add_typedef(self, tokens: Sequence[Token], doubts: frozenset[str]) -> None:
         """Takes what follows `typedef`, with its `;`. One that cannot be read names nothing."""
         with suppress(CodegenError):
             c_type, name = c_declarators.read_parameter(tokens)
+            doubts |= self._doubts(c_type)
             if name and c_type in self._enums:
-                self._enums.setdefault(name.text, self._enums[c_type])
+                self._enums[name.text] = self._enums[c_type]
+                self._define(name.text, self._enums[c_type], doubts)
             elif name and len(resolved := self.resolved(c_type)) < 256:
                 self._typedefs[name.text] = resolved
+                self._define(name.text, resolved, doubts)
 
     def enum(self, c_type: str) -> Enum | CodegenError | None:
         """The enum that a type names, or why it cannot be read."""
@@ -97,13 +138,17 @@ class Types:
 
     def resolved(self, c_type: str) -> str:
         """Without the header's typedefs."""
-        word = type_table.without_const(c_type).rstrip("*")
+        word = _base(c_type)
         meant = self._typedefs.get(word, word)
         if meant == word:
             return c_type
         if "*" in meant or meant.startswith("const "):  # `const` ahead of it is not the pointee's
             c_type = c_type.removeprefix("const ")
         return re.sub(rf"\b{re.escape(word)}\b", meant, c_type, count=1)
+
+
+def _base(c_type: str) -> str:
+    return type_table.without_const(c_type).rstrip("*")
 
 
 def _evaluate(expression: Expression, known: Mapping[str, int]) -> int:

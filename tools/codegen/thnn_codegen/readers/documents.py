@@ -45,7 +45,7 @@ def read_text(
 
 
 def header_to_cwrap(text: str, path: str, settings: Settings, diagnostics: Diagnostics) -> str:
-    prototypes = parse_header(text, path, diagnostics, settings.defines)
+    prototypes = parse_header(text, path, diagnostics, settings.defines, bool(settings.includes))
     return emit_cwrap(prototypes, settings, diagnostics)
 
 

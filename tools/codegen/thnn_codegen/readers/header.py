@@ -23,6 +23,7 @@ _CONCRETE_NAMES = (
     re.compile(rf"[A-Za-z0-9]+_(?P<column>{_COLUMN})(?P<name>[A-Z]\w*)"),
     re.compile(rf"TH(?P<column>{_COLUMN})[A-Z][a-z]+_(?P<name>[A-Za-z_]\w*)"),
 )
+_SIZING = frozenset({"SHAPE", "DERIVED"})
 _THNN_NAME = re.compile(r"THNN_([A-Za-z_]\w*)")
 
 
@@ -31,9 +32,10 @@ def parse_header(
     path: str = "<header>",
     diagnostics: Diagnostics | None = None,
     defines: Mapping[str, str] | None = None,
+    has_includes: bool = False,
 ) -> tuple[Prototype, ...]:
     """Every exported prototype, in order, whichever types its guards allow."""
-    reader = _HeaderReader(diagnostics or Diagnostics(), Guards(closed=True, defines=defines))
+    reader = _HeaderReader(diagnostics or Diagnostics(), defines, has_includes)
     statements = list(reader.statements(tokenize(source.clean(text, path), path)))
     unlinked = list(filter(None, map(reader.prototype, statements)))
     reader.annotations.report_unused_marks()
@@ -65,9 +67,11 @@ def _opens_scope(tokens: Sequence[Token]) -> bool:
 
 
 class _HeaderReader:
-    def __init__(self, diagnostics: Diagnostics, guards: Guards):
+    def __init__(self, diagnostics: Diagnostics, defines: Mapping[str, str] | None, has_includes: bool):
         self._diagnostics = diagnostics
-        self._guards = guards
+        self._guards = Guards(closed=True, defines=defines)
+        self._type_guards = Guards(closed=False, defines=defines)  # a guess would change the ABI
+        self._has_includes = has_includes  # which define the enums for the compiler
         self._types = c_types.Types()
         self.annotations = Annotations(diagnostics)
 
@@ -91,6 +95,7 @@ class _HeaderReader:
                 if enum_head and braces:
                     enum_body.append(token)
                 self._guards.feed(token.text, token.position)
+                self._type_guards.feed(token.text, token.position)
                 if not self._guards.commented_out:
                     self.annotations.add_comments(list(comments_in(token)), documenting=False)
             elif self._guards.commented_out:
@@ -115,10 +120,7 @@ class _HeaderReader:
                 elif braces:
                     pass
                 elif token.text == ";":
-                    if enum_head:
-                        self._types.add_enum(enum_head, enum_body, pending)
-                    elif pending and pending[0].text == "typedef":
-                        self._types.add_typedef([*pending[1:], token])
+                    self._add_type(enum_head, enum_body, pending, token)
                     if exported or len(pending) > 4:  # anything shorter cannot be a prototype
                         yield self._statement(pending, token)
                     pending, enum_head, exported = [], [], False
@@ -130,6 +132,18 @@ class _HeaderReader:
             raise CodegenError("this '{' has no closing '}'", braces[0].position)
         yield self._statement(pending, None)
         self._guards.finish()
+
+    def _add_type(
+        self, head: Sequence[Token], body: Sequence[Token], rest: Sequence[Token], end: Token
+    ) -> None:
+        verdict = self._type_guards.verdict
+        if not verdict.possible:
+            return
+        doubts = frozenset(() if verdict == Verdict() else self._guards.conditions)
+        if head:
+            self._types.add_enum(head, body, rest, doubts)
+        elif rest and rest[0].text == "typedef":
+            self._types.add_typedef([*rest[1:], end], doubts)
 
     @staticmethod
     def _check_directive(directive: Token, pending: Sequence[Token]) -> None:
@@ -202,28 +216,34 @@ class _HeaderReader:
             parts = c_declarators.split_parameters(tokens[opener + 1 : closer + 1])
             limits.ARGUMENTS.check(len(parts), export.position)
             declared = _declare(parts)
-            may_be_plain = not macro and _may_be_plain(name.text, declared)
+            return_type = c_declarators.read_type(tokens[start + 1 : first])
+            words = self.annotations.words_within(parts, declared, export, statement.end)
+            is_plain = not macro and _is_plain(export.text, name.text, declared, words)
+            unbound = ""
+            if is_plain and not (words or above):
+                unbound = self._why_unbound(statement, name, return_type, parts)
+                is_plain = not unbound
+            if is_plain or macro or _is_kernel_name(name.text):
+                self._check_settled(statement, name, return_type, declared, is_plain)
             declared = [
-                self._parameter(part, argument, name.text, may_be_plain)
+                self._parameter(statement, part, argument, name.text, is_plain)
                 for part, argument in zip(parts, declared, strict=True)
             ]
+            # Ahead of the marks, whose own faults would hide a type that cannot be passed.
+            checks_early = is_plain and words & _SIZING and statement.verdict.certain
+            if checks_early:
+                plain.check("void", declared, export.position)
             arguments, remarks, within = self.annotations.within(
                 parts, declared, export, tokens[opener], statement.end, name.text
             )
             forwards = {mark.value for mark in above + within if mark.word == "BACKWARD"}
             if len(forwards) > 1:
                 raise CodegenError("it has two [BACKWARD] marks", export.position)
-            return_type = c_declarators.read_type(tokens[start + 1 : first])
-            is_plain = may_be_plain and (
-                export.text == plain.EXPORT_MACRO or any(a.shape is not None for a in arguments)
-            )
             if is_plain:
                 arguments = tuple(plain.settled(a, is_backward=bool(forwards)) for a in arguments)
-                returns_enum = self._types.enum(return_type)
-                return_type = "int" if returns_enum else self._types.resolved(return_type)
-            elif may_be_plain:
-                as_written = zip(arguments, _declare(parts), strict=True)
-                arguments = tuple(replace(a, type=b.type, generic="") for a, b in as_written)
+                return_type = self._plain_type(return_type)
+            if checks_early:
+                plain.check(return_type, arguments, export.position)
             arguments = _with_enumerators(arguments)
             shaped = " ".join(axis for argument in arguments for axis in argument.shape or ())
             prototype = Prototype(
@@ -238,6 +258,7 @@ class _HeaderReader:
                 widened=statement.family in self.annotations.widened_families
                 or any(mark.word == "WIDENED" for mark in above + within),
                 plain=is_plain,
+                unbound=unbound,
                 backward_of="".join(forwards),
                 formulas=formulas.used_by(shaped, self.annotations.formulas),
                 guards=statement.conditions,
@@ -250,6 +271,40 @@ class _HeaderReader:
                 ),
             )
         return prototype if macro else _split_written_name(prototype)
+
+    def _plain_type(self, c_type: str) -> str:
+        return "int" if isinstance(self._types.enum(c_type), Enum) else self._types.resolved(c_type)
+
+    def _why_unbound(
+        self, statement: _Statement, name: Token, returns: str, parts: Sequence[Sequence[Token]]
+    ) -> str:
+        """What keeps a plain function that has no marks from being bound, if anything."""
+        declared = _declare(parts)
+        typed = [replace(a, type=self._plain_type(a.type).removesuffix(" const")) for a in declared]
+        try:
+            self._check_settled(statement, name, returns, declared, is_plain=True)
+            plain.check(self._plain_type(returns), typed, name.position)
+        except CodegenError as error:
+            return error.message
+        return ""
+
+    def _check_settled(
+        self,
+        statement: _Statement,
+        name: Token,
+        returns: str,
+        declared: Sequence[Argument],
+        is_plain: bool,
+    ) -> None:
+        """A template's other types are left to the compiler, and so are its included enums."""
+        types = [argument.type for argument in declared]
+        if is_plain:
+            types.append(returns)
+        else:
+            types = [] if self._has_includes else list(filter(self._types.enum, types))
+        for c_type in types if statement.verdict.certain else ():
+            if fault := self._types.unsettled(c_type, statement.conditions):
+                raise CodegenError(fault, name.position)
 
     @staticmethod
     def _skip_variable(rest: Sequence[Token], name: Token) -> None:
@@ -274,31 +329,35 @@ class _HeaderReader:
                 self._diagnostics.suspect(message, bracket.position, name)
 
     def _parameter(
-        self, part: Sequence[Token], argument: Argument, name: str, may_be_plain: bool
+        self, statement: _Statement, part: Sequence[Token], argument: Argument, name: str, is_plain: bool
     ) -> Argument:
         """Gives it its C type and its default."""
         if meant := type_table.tensor_meant(argument.type):
             message = f"{argument.name} has the type '{argument.type}'; did you mean {meant}?"
             self._diagnostics.suspect(message, part[0].position, name)
         bare = type_table.without_const(argument.type)
-        if isinstance(enum := self._types.enum(bare), Enum):
-            argument = replace(argument, type="int", generic=enum.name, enum=enum)
+        enum = None if self._types.unsettled(bare, statement.conditions) else self._types.enum(bare)
+        if isinstance(enum, Enum):
+            spelling = enum.name if is_plain else bare
+            argument = replace(argument, type="int", generic=spelling, enum=enum)
         elif enum:
             message = f"the enum of {argument.name} cannot be read: {enum.message}"
             self._diagnostics.warn(message, enum.position or argument.position, name)
         elif bare in type_table.LISTS:
             argument = replace(argument, type=type_table.LISTS[bare], generic=bare)
-        elif may_be_plain:
+        elif is_plain:
             argument = replace(argument, type=self._types.resolved(argument.type))
         if argument.type == f"{type_table.STRING} const":
             argument = replace(argument, type=type_table.STRING)
         texts = [token.text for token in part]
         if "=" in texts:
             argument = self._with_default(argument, part[texts.index("=") + 1 : -1], name)
-        return plain.as_array(argument) if may_be_plain else argument
+        return plain.as_array(argument) if is_plain else argument
 
     def _with_default(self, argument: Argument, tokens: Sequence[Token], name: str) -> Argument:
         text = c_types.joined(tokens)
+        if argument.enum:
+            text = text.removeprefix(f"{argument.enum.name}::")
         if "*" in argument.type and text in ("NULL", "nullptr", "0"):
             return replace(argument, default="NULL", nullable=True)
         widest = type_table.concrete_type(argument.type, type_table.COLUMNS["Double"])
@@ -310,9 +369,18 @@ class _HeaderReader:
         return replace(argument, default=text)
 
 
-def _may_be_plain(name: str, arguments: Sequence[Argument]) -> bool:
-    is_kernel = any(pattern.fullmatch(name) for pattern in (*_CONCRETE_NAMES, _THNN_NAME))
-    return not is_kernel and not any(type_table.is_tensor(a.type) for a in arguments)
+def _is_kernel_name(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in (*_CONCRETE_NAMES, _THNN_NAME))
+
+
+def _is_plain(export: str, name: str, arguments: Sequence[Argument], words: set[str]) -> bool:
+    types = {type_table.without_const(argument.type) for argument in arguments}
+    if any(map(type_table.is_tensor, types)):
+        return False
+    if _is_kernel_name(name):
+        is_sized = bool(words & _SIZING) and type_table.TENSOR_LIST not in types
+        return export == plain.EXPORT_MACRO and is_sized
+    return export == plain.EXPORT_MACRO or "SHAPE" in words
 
 
 def _with_enumerators(arguments: Sequence[Argument]) -> tuple[Argument, ...]:
@@ -349,12 +417,13 @@ def _declare(parts: Sequence[Sequence[Token]]) -> list[Argument]:
 
 def _split_written_name(prototype: Prototype) -> Prototype:
     symbol = prototype.name
+    if prototype.plain:
+        columns = frozenset({plain.column_of(prototype.arguments)} if prototype.columns else ())
+        return replace(prototype, symbol=symbol, columns=columns)
     for pattern in _CONCRETE_NAMES:
         if match := pattern.fullmatch(symbol):
             columns = frozenset({match["column"]} if prototype.columns else ())
             return replace(prototype, name=match["name"], symbol=symbol, columns=columns)
     if match := _THNN_NAME.fullmatch(symbol):
         return replace(prototype, name=match[1], name_macro="THNN_")
-    is_bound = prototype.plain and prototype.columns
-    columns = frozenset({plain.column_of(prototype.arguments)} if is_bound else ())
-    return replace(prototype, symbol=symbol, columns=columns)
+    return replace(prototype, symbol=symbol, columns=frozenset())

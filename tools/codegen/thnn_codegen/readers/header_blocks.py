@@ -37,7 +37,7 @@ def emit_cwrap(
                 continue
             with naming(prototype.name):
                 if prototype.plain:
-                    plain.check(prototype)
+                    plain.check(prototype.return_type, prototype.arguments, prototype.position)
                 blocks.append("\n".join(_block(prototype, column, settings)))
             size += len(blocks[-1])
             limits.FILE_BYTES.check(size, prototype.position, prototype.name)
@@ -68,6 +68,8 @@ def _columns_of(
             "--define NAME or --define NAME=0 settles that"
         )
         diagnostics.warn(message, prototype.position, prototype.name)
+    elif prototype.unbound:
+        diagnostics.warn(f"left out: {prototype.unbound}", prototype.position, prototype.name)
     elif prototype.symbol == prototype.name and not prototype.plain:
         message = (
             "left out: its name has no macro such as THNN_(...), and no column; "

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from thnn_codegen.errors import CodegenError
-from thnn_codegen.model import Argument, Prototype, Role, literals, type_table, wording
+from thnn_codegen.errors import CodegenError, Position
+from thnn_codegen.model import Argument, Role, literals, type_table, wording
 
 EXPORT_MACRO = "C_API"
 
@@ -46,12 +46,12 @@ def column_of(arguments: Sequence[Argument]) -> str:
     return ordered[0].name if ordered else "Float"
 
 
-def check(prototype: Prototype) -> None:
+def check(return_type: str, arguments: Sequence[Argument], position: Position) -> None:
     """Refuses what no entry point could make safe to call."""
-    if prototype.return_type != "void" and not type_table.scalar(prototype.return_type):
-        fault = f"it returns '{prototype.return_type}', but can return void, a number or a bool"
-        raise CodegenError(fault, prototype.position)
-    for argument in prototype.arguments:
+    if return_type != "void" and not type_table.scalar(return_type):
+        fault = f"it returns '{return_type}', but can return void, a number or a bool"
+        raise CodegenError(fault, position)
+    for argument in arguments:
         if fault := _fault(argument):
             raise CodegenError(f"{argument.name} {fault}", argument.position)
 
