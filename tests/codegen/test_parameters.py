@@ -222,6 +222,20 @@ def test_a_sizing_mark_makes_a_name_with_a_column_plain():
     assert (bare.kernel.name, bare.kernel.plain) == ("Sum", False)
 
 
+AXIS = "typedef enum { rows, cols } Axis;"
+
+
+@pytest.mark.parametrize("mark", ["rows, cols", "rows?, n", "n if a else cols", "..., rows at a"])
+def test_a_member_cannot_name_an_axis(mark):
+    with refused("[SHAPE] of x:", "is an enum's member"):
+        arguments(AXIS + kernel(f"THTensor* x /* [SHAPE {mark}] */, Axis a"))
+
+
+def test_a_parameter_hides_a_member():
+    text = AXIS + kernel("THTensor* x /* [SHAPE rows, cols + 1] */, Axis a, int rows")
+    assert arguments(text)[0].shape == ("rows", "1 + 1")
+
+
 STAND_INS = """
 #define TH_API extern "C"
 typedef struct THTensor THFloatTensor;

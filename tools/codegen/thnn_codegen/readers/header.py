@@ -384,8 +384,19 @@ def _is_plain(export: str, name: str, arguments: Sequence[Argument], words: set[
 
 
 def _with_enumerators(arguments: Sequence[Argument]) -> tuple[Argument, ...]:
-    """In shape marks, the members of the parameters' enums stand for their values."""
+    """In shape marks, an enum's member stands for its value, unless a parameter hides it."""
     values = {name: value for a in arguments if a.enum for name, value in a.enum.members}
+    for argument in arguments:
+        values.pop(argument.name, None)
+    for argument in (a for a in arguments if values and not a.role.is_sized):
+        for piece in argument.shape or ():
+            for bare in re.split(r" if .*?(?: else |$)| or | at \w+|\?", piece):
+                if bare in values:
+                    message = (
+                        f"[SHAPE] of {argument.name}: {bare} is an enum's member, so it cannot "
+                        f"name an axis; rename the axis, or write {values[bare]}"
+                    )
+                    raise CodegenError(message, argument.position)
 
     def axis(text: str) -> str:
         return re.sub(r"\w+", lambda word: str(values.get(word[0], word[0])), text)
