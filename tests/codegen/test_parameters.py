@@ -163,13 +163,14 @@ def test_a_backward_kernel_takes_a_derived_integer_from_its_axis():
         int n /* [DERIVED] */);
     // [BACKWARD of f]
     TH_API void K_(g)(THTensor* dy /* [GRADIENT of y] */, THTensor* dx /* [OUT] [GRADIENT of x] */,
-        int n /* [DERIVED] */, double spare = 1);"""
-    *_, n, spare = declarations(text, "k.h")[-1].options[0].arguments
-    assert (n.derived, n.origin, spare.origin) == ("n", "", "")
+        int n /* [DERIVED] */);"""
+    *_, n = declarations(text, "k.h")[-1].options[0].arguments
+    assert (n.derived, n.origin) == ("n", "")
 
 
-def test_stride_is_prose():
-    assert arguments(kernel("THTensor* x // [stride] or [n, strides]"))[0].strided is False
+@pytest.mark.parametrize("prose", ["[stride] or [n, strides]", "[STRIDE]", "[Stride]", "[STRIDES]"])
+def test_stride_is_prose(prose):
+    assert arguments(kernel(f"THTensor* x // {prose}"))[0].strided is False
 
 
 CHOICE = "#if {}\ntypedef double R;\n#else\ntypedef float R;\n#endif\ntypedef R S;\n"
@@ -234,6 +235,39 @@ def test_a_member_cannot_name_an_axis(mark):
 def test_a_parameter_hides_a_member():
     text = AXIS + kernel("THTensor* x /* [SHAPE rows, cols + 1] */, Axis a, int rows")
     assert arguments(text)[0].shape == ("rows", "1 + 1")
+
+
+def backward(parameter):
+    text = f"""TH_API void K_(f)(THTensor* x, TensorList xs, double eps = 1);
+    // [BACKWARD of f]
+    TH_API void K_(g)(THTensor* dx /* [OUT] [GRADIENT of x] */, {parameter});"""
+    return declarations(text, "k.h")[-1].options[0].arguments[-1]
+
+
+@pytest.mark.parametrize(
+    ("parameter", "words"),
+    [
+        ("double esp = 1", "f has no number or axis named esp"),
+        ("int8_t k /* [EQUALS 128] */", "does not fit int8_t"),
+        ("size_t k /* [EQUALS -1] */", "does not fit size_t"),
+        ("THTensor* d /* [OUT] [GRADIENT of xs] */", "lists have no gradients"),
+        ("TensorList d /* [GRADIENT of xs] */", "lists have no gradients"),
+    ],
+)
+def test_faults_of_backward_parameters(parameter, words):
+    with refused(words):
+        backward(parameter)
+
+
+def test_a_constant_may_be_negative():
+    assert backward("int k /* [EQUALS -1] */").origin == "-1"
+    assert arguments("C_API void f(int k /* [EQUALS -1] */);")[0].derived == "-1"
+
+
+@pytest.mark.parametrize("parameter", ["TensorList m // [OUT]", "IntList m // [MODIFIED]"])
+def test_a_written_list_is_an_error_even_when_not_strict(parameter):
+    with refused("lists are only read"):
+        warnings(kernel(parameter), "k.h")
 
 
 STAND_INS = """

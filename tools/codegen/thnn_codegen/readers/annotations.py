@@ -119,6 +119,7 @@ class Annotations:
                     for index in takers:
                         arguments[index] = marks.apply_mark(arguments[index], mark)
                 else:
+                    marks.refuse_lists([arguments[i] for i in owners], mark)
                     message = marks.why_not_taken([arguments[i] for i in owners], mark)
                     self._diagnostics.suspect(message, mark.position, name)
             if not owners:

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from thnn_codegen.errors import CodegenError, naming, nearest
-from thnn_codegen.model import Argument, Meaning, Prototype, Role, formulas, shapes, type_table
+from thnn_codegen.model import Argument, Meaning, Prototype, Role, formulas, literals, shapes, type_table
 
-_LITERAL = re.compile(r"[0-9]+|true|false")
+_LITERAL = re.compile(r"-?[0-9]{1,64}|true|false")
 
 
 def link(prototypes: Sequence[Prototype]) -> list[Prototype]:
@@ -39,6 +39,14 @@ def _forward_of(backward: Prototype, by_name: Mapping[str, Prototype]) -> Protot
     if forward.backward_of:
         raise CodegenError(f"{forward.name} is a backward kernel itself", backward.position)
     return forward
+
+
+def _check_fit(argument: Argument) -> None:
+    scalar = type_table.scalar(type_table.concrete_type(argument.type, type_table.COLUMNS["Float"]))
+    is_integer = argument.origin.removeprefix("-").isdigit()
+    if is_integer and scalar and scalar.kind == "int" and not literals.fits(int(argument.origin), scalar):
+        message = f"{argument.name} equals {argument.origin}, which does not fit {argument.type}"
+        raise CodegenError(message, argument.position)
 
 
 class _Link:
@@ -89,8 +97,9 @@ class _Link:
             doc, meaning = argument.doc or twin.doc, argument.meaning or twin.meaning
             return replace(argument, origin=origin, doc=doc, meaning=meaning)
         if not is_tensor and (origin in self._plan.names or _LITERAL.fullmatch(origin)):
+            _check_fit(argument)
             return replace(argument, origin=origin)
-        if (argument.nullable or argument.default is not None) and not argument.origin:
+        if argument.nullable and not argument.origin:
             return argument
         kind = "tensor" if is_tensor else "number or axis"
         message = (
@@ -101,7 +110,9 @@ class _Link:
 
     def _check_gradient(self, argument: Argument, name: str) -> None:
         owner, writer = self._given.get(name), f"{argument.name} of {self._backward.name}"
-        if not owner or not type_table.is_tensor(owner.type):
+        if owner and owner.generic in type_table.LISTS:
+            fault = "lists have no gradients"
+        elif not owner or not type_table.is_tensor(owner.type):
             fault = f"{self._forward.name} has no such tensor"
         elif argument.is_incoming and not owner.role.writes:
             fault = "that is an input, so its gradient needs [OUT] or [ACCUMULATE]"

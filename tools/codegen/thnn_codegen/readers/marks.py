@@ -57,7 +57,7 @@ RULES = {
     "SHAPE": Rule(Place.PARAMETER, r"(.*)", "a, b", _SHAPED),
     "RESULT": Rule(Place.PARAMETER, target=_TENSOR, names_axes=True),
     "GRADIENT": Rule(Place.PARAMETER, r"of (\w+(?:, ?\w+)*)", "of x", _TENSOR),
-    "EQUALS": Rule(Place.PARAMETER, r"(\w+)", "x", _ANY),
+    "EQUALS": Rule(Place.PARAMETER, r"(-?\w+)", "x", _ANY),
     "DERIVED": Rule(Place.PARAMETER, target=_INTEGER, names_axes=True),
     "INPLACE": Rule(Place.PARAMETER, target=_BOOL),
     "TRAINING": Rule(Place.PARAMETER, target=_FLAG),
@@ -124,6 +124,14 @@ def placed(
 def takes(argument: Argument, mark: Mark) -> bool:
     """Whether the mark means anything for this one of the parameters on its line."""
     return argument.role is not Role.STATE and mark.rule.target.accepts(argument.type)
+
+
+def refuse_lists(arguments: Sequence[Argument], mark: Mark) -> None:
+    """Going on without one of these marks would lose a result."""
+    listed = next((a.name for a in arguments if a.generic in type_table.LISTS), None)
+    if listed and (mark.word == "GRADIENT" or mark.rule.target is _WRITABLE):
+        fault = "have no gradients" if mark.word == "GRADIENT" else "are only read"
+        raise CodegenError(f"{listed} cannot be [{mark.word}]: lists {fault}", mark.position)
 
 
 def why_not_taken(arguments: Sequence[Argument], mark: Mark) -> str:

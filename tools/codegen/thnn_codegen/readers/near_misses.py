@@ -11,11 +11,14 @@ from thnn_codegen.readers.marks import RULES, Mark, usage
 _SHORT = 3  # a mark of so few letters is close to many names of axes: out, nOut, C_OUT
 _LONGEST = 2 * max(map(len, RULES))
 _FORMULA = re.compile(r"\s*[,*+/-]")  # after an axis
+_STRIDE = re.compile(r"strid(?:e(?!d)|ing)", re.I)  # names a number
 _SHOUTING = re.compile(r"\s+[A-Z]{2}")  # the OUT OF of a licence
 
 
 def near_miss(opener: str, word: str, rest: str, closer: str, position: Position) -> Mark | None:
     """`rest` runs from the word to the next square bracket, `closer`. Either bracket may be ""."""
+    if _STRIDE.match(word):
+        return None
     closed = closer == "]"
     if opener == "[":
         meant = _misspelt(word, rest, closed)
@@ -55,7 +58,7 @@ def _misspelt(word: str, rest: str, closed: bool) -> str | None:
 
 def _slip(word: str) -> str | None:
     upper = word.upper()
-    if word in ("stride", "strides"):  # the name of a number
+    if _STRIDE.match(word):
         return None
     for mark in RULES:
         allowed = 1 + len(mark) // 9
