@@ -139,8 +139,10 @@ class Form:
             return Source("scale") if p.meaning == "scale" else None
         if p.origin in self.parameters:
             return Source("value", p.origin)
-        if p.origin.isdigit() or p.origin in ("true", "false"):
-            return Source("constant", int(p.origin) if p.origin.isdigit() else p.origin == "true")
+        if p.origin in ("true", "false"):
+            return Source("constant", p.origin == "true")
+        if p.origin.removeprefix("-").isdigit():
+            return Source("constant", int(p.origin))
         return Source("axis", p.origin)
 
 
