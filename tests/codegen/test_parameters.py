@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.codegen.support import declarations, refused, warnings
-from thnn_codegen.emitters import python
+from thnn_codegen.emitters import cpp, python
 from thnn_codegen.emitters.c.entry_points import emit_c_header, emit_entry_points
 from thnn_codegen.model import Role, literals
 from thnn_codegen.readers.documents import read_text
@@ -268,6 +268,41 @@ def test_a_constant_may_be_negative():
 def test_a_written_list_is_an_error_even_when_not_strict(parameter):
     with refused("lists are only read"):
         warnings(kernel(parameter), "k.h")
+
+
+def entry_points(text, **settings):
+    settings = Settings(columns=("Float",), template_headers=("mine.h",), **settings)
+    return emit_entry_points([read_text(text, "k.h", settings)], {None: "e.cc"}, settings)["e.cc"]
+
+
+@pytest.mark.parametrize("other", ["", "#if X\nenum Mode { C };\n#endif\n"])
+def test_an_included_enum_passes_through(other):
+    text = other + "enum Mode { A = 1, B };" + kernel("THTensor* x, enum Mode m")
+    settings = Settings(includes=("mode.h",))
+    documents = [read_text(text, "k.h", settings)]
+    source = entry_points(text, includes=("mode.h",))
+    for output in source, emit_c_header(documents, settings), cpp.emit_header(documents, settings):
+        assert "enum Mode m)" in output
+        assert "A = 1" not in output
+    assert "(slots[0]), m);" in source
+    assert "enum Mode);" in cpp.emit_source(documents, settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("enum f { A };" + kernel("enum f m"), "the enum f already uses the name f"),
+        ("enum M { f };" + kernel("M m"), "the enum M already uses the name f"),
+        ("enum class M { A }; enum class N { A };" + kernel("M m, N n"), "M and N both use A"),
+    ],
+)
+def test_enums_share_a_scope_with_the_kernels(text, words):
+    with refused(words):
+        entry_points(text)
+
+
+def test_a_result_of_unknown_shape_is_not_planned():
+    assert "planned" not in entry_points(kernel("THTensor* y // [OUT] [SHAPE ?]"))
 
 
 STAND_INS = """

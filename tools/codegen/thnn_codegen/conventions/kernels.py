@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from thnn_codegen.aten.keys import EVERY_REAL
 from thnn_codegen.conventions.ops import with_implied_marks
-from thnn_codegen.errors import Diagnostics
+from thnn_codegen.errors import CodegenError, Diagnostics
 from thnn_codegen.model import (
     CORE_KEYS,
     Argument,
@@ -23,6 +23,7 @@ from thnn_codegen.model import (
     type_table,
 )
 from thnn_codegen.model.wording import uses
+from thnn_codegen.settings import Settings
 
 # A kernel is its C call and its marks. The rest only says again what a kernel is, and where.
 _HONOURED = CORE_KEYS.union(
@@ -90,6 +91,36 @@ def enums(documents: Sequence[Document]) -> list[Enum]:
             if found.setdefault(enum.name, enum) != enum:
                 raise declaration.error(f"another kernel has other members for {enum.name}")
     return list(found.values())
+
+
+def enums_to_define(documents: Sequence[Document], settings: Settings) -> list[Enum]:
+    """Unless included headers do. Enums, their members and the kernels share one scope."""
+    if settings.includes:
+        return []
+    found = enums(documents)
+    owners: dict[str, Enum] = {}
+    for enum in found:
+        for name in (enum.name, *dict(enum.members)):
+            if owners.setdefault(name, enum) != enum:
+                raise CodegenError(f"the enums {owners[name].name} and {enum.name} both use {name}")
+    for declaration in declarations_of(documents):
+        if declaration.kernel and (owner := owners.get(declaration.kernel.name)):
+            message = f"the enum {owner.name} already uses the name {declaration.kernel.name}"
+            raise declaration.error(message)
+    return found
+
+
+def has_included_enum(argument: Argument, instance: Instance, settings: Settings) -> bool:
+    """Such a value reaches its template as it is, unchecked, so it can be `A | B`."""
+    return bool(argument.enum and settings.includes) and not instance.kernel.plain
+
+
+def c_arguments(instance: Instance, settings: Settings) -> list[Argument]:
+    """The entry point's, as C++ declares them."""
+    return [
+        replace(a, type=a.generic_type) if has_included_enum(a, instance, settings) else a
+        for a in instance.arguments
+    ]
 
 
 def instances(documents: Sequence[Document], emitter: str) -> Iterator[Instance]:

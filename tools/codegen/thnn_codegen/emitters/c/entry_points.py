@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from thnn_codegen.conventions.kernels import Instance, enums, follows_column, instances, takes_int32
+from thnn_codegen.conventions.kernels import Instance, c_arguments, enums_to_define, follows_column, has_included_enum, instances, takes_int32
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.c import declarators, shape_marks
 from thnn_codegen.emitters.templating import render
@@ -56,7 +56,7 @@ def emit_entry_points(
             whose = f"the family {family}" if family else "kernels outside any [FAMILY]"
             raise instance.declaration.error(f"no file is named for the entry points of {whose}")
         groups[family if family in groups else None].append(instance)
-    defined = enums(documents)
+    defined = enums_to_define(documents, settings)
     return {paths[family]: _source(group, defined, settings) for family, group in groups.items()}
 
 
@@ -65,7 +65,7 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
         (
             instance,
             declarators.parameter_list(
-                [replace(a, type=a.enum.name) if a.enum else a for a in instance.arguments],
+                [replace(a, type=a.enum.name) if a.enum and a.type == "int" else a for a in c_arguments(instance, settings)],
                 declarators.parameter_names(instance.arguments),
             ),
         )
@@ -75,7 +75,7 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
     return render(
         "c/header.h.j2",
         prototypes=prototypes,
-        enums=enums(documents),
+        enums=enums_to_define(documents, settings),
         lists=lists,
         settings=settings,
     )
@@ -118,14 +118,14 @@ def _function(instance: Instance, settings: Settings) -> _Function:
     names = declarators.parameter_names(arguments, taken)
     spelling = {argument.name: name for argument, name in zip(arguments, names, strict=True)}
     plan = shapes.plan(arguments, kernel.formulas)
-    body = _Body(instance, plan, spelling, settings.namespace)
+    body = _Body(instance, plan, spelling, settings)
     passed = [body.passed(a) for a in instance.declared if a.role is not Role.STATE]
     checks = shape_marks.function(plan, arguments, body.axes)
     lists = {argument.name for argument in arguments if argument.generic in type_table.LISTS}
-    integers = [
-        f"th::marks::Size({'{0} ? {0}->size : 0' if n in lists else '{0}'})".format(spelling[n])
-        for n in checks.integers
-    ]
+    forms = dict.fromkeys(lists, "{0} ? {0}->size : 0") | {
+        a.name: "static_cast<int>({0})" for a in arguments if has_included_enum(a, instance, settings)
+    }
+    integers = [f"th::marks::Size({forms.get(n, '{0}')})".format(spelling[n]) for n in checks.integers]
     returns = instance.returns.type
     if kernel.plain:
         types = (a.generic_type if shapes.has_slot(a) else a.type for a in instance.declared)
@@ -151,13 +151,13 @@ def _function(instance: Instance, settings: Settings) -> _Function:
         symbol=instance.symbol,
         name=kernel.name,
         returns=type_table.abi_type(returns),
-        parameters=declarators.parameter_list(arguments, parameters),
+        parameters=declarators.parameter_list(c_arguments(instance, settings), parameters),
         executor=settings.executor or _EXECUTORS[instance.column.backend][0],
         elementwise=kernel.elementwise,
         body=body,
         shapes=checks if checks.statements else None,
         shape_arguments=", ".join(["slots", *room, *integers]),
-        planned=len(plan.outputs),
+        planned=len(plan.outputs) if checks.statements else 0,
         call=call,
         prototype=prototype,
         hint=hint,
@@ -204,10 +204,10 @@ class _Body:
     """Gathers what an entry point must set up and check for the arguments that it passes on."""
 
     def __init__(
-        self, instance: Instance, plan: shapes.Plan, spelling: Mapping[str, str], namespace: str
+        self, instance: Instance, plan: shapes.Plan, spelling: Mapping[str, str], settings: Settings
     ):
         self._instance, self._plan = instance, plan
-        self._spelling, self._namespace = spelling, namespace
+        self._spelling, self._settings = spelling, settings
         self.slots: list[str] = []
         self.lists: list[str] = []
         self.checks: list[str] = []
@@ -225,12 +225,14 @@ class _Body:
             self.size_checks.append(f"th::expect_fits<{c_type}>({label}, {size});")
             return f"static_cast<{c_type}>({size})"
         name = argument.derived or self._spelling[argument.name]
+        if has_included_enum(argument, self._instance, self._settings):
+            return name
         if enum := argument.enum:
             if not argument.derived:
                 values = ", ".join(str(value) for _, value in enum.members)
                 wanted = escaping.c_string(wording.choices(enum))
                 self.checks.append(f"th::expect_member({label}, {name}, {{{values}}}, {wanted});")
-            return name if plain else f"static_cast<{self._namespace}::{enum.name}>({name})"
+            return name if plain else f"static_cast<{self._settings.namespace}::{enum.name}>({name})"
         if argument.derived:
             return f"static_cast<{c_type}>({name})"
         if argument.generic == type_table.INT_LIST:

@@ -37,21 +37,21 @@ class _Function:
 
 
 def emit_header(documents: Sequence[Document], settings: Settings) -> str:
-    functions, enums = _functions(documents), kernels.enums(documents)
+    functions, enums = _functions(documents, settings), kernels.enums_to_define(documents, settings)
     return render("cpp/api.h.j2", functions=functions, enums=enums, settings=settings)
 
 
 def emit_source(documents: Sequence[Document], settings: Settings) -> str:
-    return render("cpp/api.cc.j2", functions=_functions(documents), settings=settings)
+    return render("cpp/api.cc.j2", functions=_functions(documents, settings), settings=settings)
 
 
-def _functions(documents: Sequence[Document]) -> list[_Function]:
+def _functions(documents: Sequence[Document], settings: Settings) -> list[_Function]:
     groups = kernels.by_name(documents, "the C++ API emitter")
     names = escaping.identifiers(groups, "cpp")
-    return [_function(name, group) for name, group in zip(names, groups.values(), strict=True)]
+    return [_function(name, group, settings) for name, group in zip(names, groups.values(), strict=True)]
 
 
-def _function(name: str, group: Sequence[Instance]) -> _Function:
+def _function(name: str, group: Sequence[Instance], settings: Settings) -> _Function:
     first = group[0]
     arguments = first.passed
     names = declarators.parameter_names(
@@ -59,7 +59,7 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
     )
     integers = any(not instance.column.element.floating for instance in group)
     parameters = [
-        declarators.declare(_parameter_type(argument, integers), spelled)
+        declarators.declare(argument.generic_type if argument.enum and settings.includes else _parameter_type(argument, integers), spelled)
         for argument, spelled in zip(arguments, names, strict=True)
     ]
     leads = list(filter(None, (_lead(a, n, first) for a, n in zip(arguments, names, strict=True))))
@@ -77,6 +77,8 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
         value = (
             argument.default if argument.enum else escaping.c_literal(literals.default_of(argument))
         )
+        if argument.enum and settings.includes:  # it may be an enum class
+            value = f"{argument.generic_type.removeprefix('enum ')}::{value}"
         with_defaults[-place] += f" = {value}"
     notes = [f"{a.name}: {text}" for a in arguments if (text := kernels.describe(a))]
     returns = first.returns
@@ -90,7 +92,7 @@ def _function(name: str, group: Sequence[Instance]) -> _Function:
         parameters=", ".join(parameters),
         with_defaults=", ".join(with_defaults),
         target=target,
-        cases=[_case(i, first, names) for i in group if _pairs_with(i, first)],
+        cases=[_case(i, first, names, settings) for i in group if _pairs_with(i, first)],
     )
 
 
@@ -154,7 +156,7 @@ def _pairs_with(instance: Instance, first: Instance) -> bool:
     return False  # reported with the other disagreements
 
 
-def _case(instance: Instance, first: Instance, names: Sequence[str]) -> _Case:
+def _case(instance: Instance, first: Instance, names: Sequence[str], settings: Settings) -> _Case:
     given = iter(zip(first.passed, names, strict=True))
     values = []
     for argument in instance.arguments:
@@ -165,6 +167,8 @@ def _case(instance: Instance, first: Instance, names: Sequence[str]) -> _Case:
         c_type = type_table.abi_type(argument.type)
         if type_table.tensor_column(argument.type) or argument.generic in type_table.LISTS:
             name += ".get()"
+        elif argument.enum and settings.includes and instance.kernel.plain:
+            name = f"static_cast<int>({name})"
         elif _points_at_reals(declared.generic_type):
             name = f"static_cast<{c_type}>({name})"
         elif type_table.scalar(argument.type) and (
@@ -180,5 +184,5 @@ def _case(instance: Instance, first: Instance, names: Sequence[str]) -> _Case:
         call = f"th::api::Tensor::adopt(const_cast<THTensor*>({call}))"
     elif (packed := type_table.packed_element(returns)) and type_table.scalar(returns):
         call = f"static_cast<double>({packed.cpp}({call}))"
-    types = ", ".join(type_table.abi_type(argument.type) for argument in instance.arguments)
+    types = ", ".join(type_table.abi_type(a.type) for a in kernels.c_arguments(instance, settings))
     return _Case(instance, f"{type_table.abi_type(returns)} {instance.symbol}({types})", call)
