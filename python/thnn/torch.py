@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -210,7 +210,18 @@ class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         tensors = {n: v for n, v in known.items() if isinstance(v, torch.Tensor) and n not in spare}
         ctx.function, ctx.names, ctx.tensor_names = function, names, tuple(tensors)
         ctx.others = {n: v for n, v in known.items() if not isinstance(v, torch.Tensor)}
-        ctx.save_for_backward(*tensors.values())
+        # The caller may change a list, or a tensor in it, before backward.
+        items: list[Any] = []
+        ctx.spans = {}
+        for name, value in tuple(ctx.others.items()):
+            kind = function.declared[name].type
+            if kind == "integers" and isinstance(value, Iterable):
+                ctx.others[name] = tuple(map(int, value))
+            elif kind == "tensors" and value is not None:
+                start = len(tensors) + len(items)
+                ctx.spans[name] = slice(start, start + len(value))
+                items += ctx.others.pop(name)
+        ctx.save_for_backward(*tensors.values(), *items)
         results = tuple(known[name] for name in function.results)
         if not function.form.is_loss:
             constant = [name for name in function.results if name not in function.form.outputs]
@@ -220,7 +231,8 @@ class _Call(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
         saved = ctx.saved_tensors
-        known = ctx.others | dict(zip(ctx.tensor_names, saved, strict=True))
+        known = ctx.others | dict(zip(ctx.tensor_names, saved, strict=False))
+        known |= {name: saved[span] for name, span in ctx.spans.items()}
         wanted = {
             name for name, need in zip(ctx.names, ctx.needs_input_grad[2:], strict=True) if need
         }

@@ -114,6 +114,7 @@ class KernelCaller(Declared, Component):
         cls._require(bool(form.backward), "has no kernel that is marked [BACKWARD of ...] it")
         for p in form.arguments:
             cls._require(p.supply != "own", f"leaves the size of {p.name} to its caller")
+            cls._require(p.type != "tensors", f"takes the list {p.name}, which no module can pass")
         kinds: dict[str, type] = {"bool": bool, "str": str, "integers": tuple}
         supplied = "inplace", *["training"] * hasattr(cls, "is_training")
         return {
