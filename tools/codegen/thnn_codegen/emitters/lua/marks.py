@@ -43,9 +43,9 @@ def _value(argument: Argument) -> str:
     """The constant that a number equals or defaults to, as a bool if it is one."""
     text = argument.origin or (_DEFAULTS[argument.meaning] if argument.meaning else "")
     text = {"false": "0", "true": "1"}.get(text, text)
-    if not text.isdecimal() or not (scalar := type_table.scalar(argument.type)):
+    if not text.removeprefix("-").isdecimal() or not (scalar := type_table.scalar(argument.type)):
         return ""
-    return str(bool(text.strip("0"))).lower() if scalar.kind == "bool" else text
+    return str(bool(text.strip("-0"))).lower() if scalar.kind == "bool" else text
 
 
 def _axes(forward: Instance) -> dict[str, tuple[str, int]]:
