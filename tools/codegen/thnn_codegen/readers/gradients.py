@@ -8,7 +8,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from thnn_codegen.errors import CodegenError, naming, nearest
-from thnn_codegen.model import Argument, Meaning, Prototype, Role, formulas, literals, shapes, type_table
+from thnn_codegen.model import (
+    Argument,
+    Meaning,
+    Prototype,
+    Role,
+    formulas,
+    literals,
+    shapes,
+    type_table,
+)
 
 _LITERAL = re.compile(r"-?[0-9]{1,64}|true|false")
 
@@ -44,7 +53,12 @@ def _forward_of(backward: Prototype, by_name: Mapping[str, Prototype]) -> Protot
 def _check_fit(argument: Argument) -> None:
     scalar = type_table.scalar(type_table.concrete_type(argument.type, type_table.COLUMNS["Float"]))
     is_integer = argument.origin.removeprefix("-").isdigit()
-    if is_integer and scalar and scalar.kind == "int" and not literals.fits(int(argument.origin), scalar):
+    if (
+        is_integer
+        and scalar
+        and scalar.kind == "int"
+        and not literals.fits(int(argument.origin), scalar)
+    ):
         message = f"{argument.name} equals {argument.origin}, which does not fit {argument.type}"
         raise CodegenError(message, argument.position)
 

@@ -67,7 +67,9 @@ def _opens_scope(tokens: Sequence[Token]) -> bool:
 
 
 class _HeaderReader:
-    def __init__(self, diagnostics: Diagnostics, defines: Mapping[str, str] | None, has_includes: bool):
+    def __init__(
+        self, diagnostics: Diagnostics, defines: Mapping[str, str] | None, has_includes: bool
+    ):
         self._diagnostics = diagnostics
         self._guards = Guards(closed=True, defines=defines)
         self._type_guards = Guards(closed=False, defines=defines)  # a guess would change the ABI
@@ -329,7 +331,12 @@ class _HeaderReader:
                 self._diagnostics.suspect(message, bracket.position, name)
 
     def _parameter(
-        self, statement: _Statement, part: Sequence[Token], argument: Argument, name: str, is_plain: bool
+        self,
+        statement: _Statement,
+        part: Sequence[Token],
+        argument: Argument,
+        name: str,
+        is_plain: bool,
     ) -> Argument:
         """Gives it its C type and its default."""
         if meant := type_table.tensor_meant(argument.type):

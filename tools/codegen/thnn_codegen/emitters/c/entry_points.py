@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from thnn_codegen.conventions.kernels import Instance, c_arguments, enums_to_define, follows_column, has_included_enum, instances, takes_int32
+from thnn_codegen.conventions.kernels import (
+    Instance,
+    c_arguments,
+    enums_to_define,
+    follows_column,
+    has_included_enum,
+    instances,
+    takes_int32,
+)
 from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.c import declarators, shape_marks
 from thnn_codegen.emitters.templating import render
@@ -65,7 +73,10 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
         (
             instance,
             declarators.parameter_list(
-                [replace(a, type=a.enum.name) if a.enum and a.type == "int" else a for a in c_arguments(instance, settings)],
+                [
+                    replace(a, type=a.enum.name) if a.enum and a.type == "int" else a
+                    for a in c_arguments(instance, settings)
+                ],
                 declarators.parameter_names(instance.arguments),
             ),
         )
@@ -123,9 +134,13 @@ def _function(instance: Instance, settings: Settings) -> _Function:
     checks = shape_marks.function(plan, arguments, body.axes)
     lists = {argument.name for argument in arguments if argument.generic in type_table.LISTS}
     forms = dict.fromkeys(lists, "{0} ? {0}->size : 0") | {
-        a.name: "static_cast<int>({0})" for a in arguments if has_included_enum(a, instance, settings)
+        a.name: "static_cast<int>({0})"
+        for a in arguments
+        if has_included_enum(a, instance, settings)
     }
-    integers = [f"th::marks::Size({forms.get(n, '{0}')})".format(spelling[n]) for n in checks.integers]
+    integers = [
+        f"th::marks::Size({forms.get(n, '{0}')})".format(spelling[n]) for n in checks.integers
+    ]
     returns = instance.returns.type
     if kernel.plain:
         types = (a.generic_type if shapes.has_slot(a) else a.type for a in instance.declared)
@@ -232,7 +247,9 @@ class _Body:
                 values = ", ".join(str(value) for _, value in enum.members)
                 wanted = escaping.c_string(wording.choices(enum))
                 self.checks.append(f"th::expect_member({label}, {name}, {{{values}}}, {wanted});")
-            return name if plain else f"static_cast<{self._settings.namespace}::{enum.name}>({name})"
+            return (
+                name if plain else f"static_cast<{self._settings.namespace}::{enum.name}>({name})"
+            )
         if argument.derived:
             return f"static_cast<{c_type}>({name})"
         if argument.generic == type_table.INT_LIST:

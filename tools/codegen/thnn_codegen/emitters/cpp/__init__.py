@@ -48,7 +48,9 @@ def emit_source(documents: Sequence[Document], settings: Settings) -> str:
 def _functions(documents: Sequence[Document], settings: Settings) -> list[_Function]:
     groups = kernels.by_name(documents, "the C++ API emitter")
     names = escaping.identifiers(groups, "cpp")
-    return [_function(name, group, settings) for name, group in zip(names, groups.values(), strict=True)]
+    return [
+        _function(name, group, settings) for name, group in zip(names, groups.values(), strict=True)
+    ]
 
 
 def _function(name: str, group: Sequence[Instance], settings: Settings) -> _Function:
@@ -59,7 +61,12 @@ def _function(name: str, group: Sequence[Instance], settings: Settings) -> _Func
     )
     integers = any(not instance.column.element.floating for instance in group)
     parameters = [
-        declarators.declare(argument.generic_type if argument.enum and settings.includes else _parameter_type(argument, integers), spelled)
+        declarators.declare(
+            argument.generic_type
+            if argument.enum and settings.includes
+            else _parameter_type(argument, integers),
+            spelled,
+        )
         for argument, spelled in zip(arguments, names, strict=True)
     ]
     leads = list(filter(None, (_lead(a, n, first) for a, n in zip(arguments, names, strict=True))))
