@@ -90,6 +90,9 @@ def outcome(text):
     )
 
 
+PROSE = {"STRIDE", "STRIDES", "STRIDEH", "STRIDEW", "STRIDET", "STRIDE0"}  # close to STRIDED
+
+
 def slips(word, letters):
     for at in range(len(word)):
         yield word[:at] + word[at + 1 :]
@@ -106,7 +109,7 @@ def damaged(draw, word):
     harms = draw(st.sets(st.sampled_from(["spelling", "case", "brackets", "wrap"]), min_size=1))
     written = word
     if "spelling" in harms:
-        written = draw(st.sampled_from(sorted(slips(word, "AEKSZ"))))
+        written = draw(st.sampled_from(sorted({*slips(word, "AEKSZ")} - PROSE)))
     # `[cut]` is prose: three letters cannot lose both their spelling and their case.
     if "case" in harms and (written == word or len(word) > 3):
         written = "".join(draw(st.sampled_from([c, c.lower()])) for c in written)
@@ -115,7 +118,7 @@ def damaged(draw, word):
         forms = [text[:-1], text[1:], f"({text[1:]}", f"{text[:-1]})", f"[{text}]"]
         if written == word:
             forms += [f"{a}{text[1:-1]}{b}" for a, b in ("()", "{}", "<>", "\uff3b\uff3d")]
-            forms += [text[:length] for length in range(2, len(text))]
+            forms += [text[:end] for end in range(2, len(text)) if text[1:end] not in PROSE]
         text = draw(st.sampled_from(forms))
     if "wrap" in harms:
         gaps = [gap.start() for gap in re.finditer(r"(?<=\[)|(?= )|(?=\])", text)] or [len(text)]
@@ -140,7 +143,7 @@ def test_a_damaged_mark_is_honoured_or_reported(word, data, style):
 
 @pytest.mark.parametrize("word", RULES)
 def test_every_slip_of_one_letter_is_reported(word):
-    for written in set(slips(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0")) - {word}:
+    for written in set(slips(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0")) - {word} - PROSE:
         with refused("x.h:2:4: error: ", "is no mark; did you mean ["):
             parse(header(MARKS[word].replace(word, written), Place.HEADER))
 

@@ -11,7 +11,7 @@ from thnn_codegen.readers.marks import RULES, Mark, usage
 _SHORT = 3  # a mark of so few letters is close to many names of axes: out, nOut, C_OUT
 _LONGEST = 2 * max(map(len, RULES))
 _FORMULA = re.compile(r"\s*[,*+/-]")  # after an axis
-_STRIDE = re.compile(r"strid(?:e(?!d)|ing)", re.I)  # names a number
+_STRIDE = re.compile(r"strid(?:e[shwt]?|ing)\d*(?:_|$)", re.I)  # a number, such as strideW
 _SHOUTING = re.compile(r"\s+[A-Z]{2}")  # the OUT OF of a licence
 
 
