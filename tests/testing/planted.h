@@ -48,6 +48,41 @@ P_API void P_(sums_in_storage)(
     THTensor* x,   // [SHAPE n]
     THTensor* y);  // [OUT] [SHAPE 1 element]
 
+P_API void P_(drifts_in_bfloat16)(
+    THTensor* x,   // [SHAPE n]
+    THTensor* w,   // [SHAPE n]
+    THTensor* y);  // [OUT] [SHAPE n]
+
+// Correct only if `limit` is at least 256, and `explains` is true.
+P_API void P_(refuses_long_rows)(
+    THTensor* x,  // [SHAPE n]
+    THTensor* y,  // [OUT] [SHAPE n]
+    int limit,
+    bool explains);
+
+typedef enum { Copy = 10, Forget = 20 } Mode;
+
+P_API void P_(lacks_a_mode)(
+    THTensor* x,  // [SHAPE n]
+    THTensor* y,  // [OUT] [SHAPE n]
+    Mode mode = Copy);
+
+P_API void P_(spoils_a_list)(
+    TensorList xs);  // [SHAPE n]
+
+P_API void P_(trusts_a_list)(
+    IntList places,
+    THTensor* y);  // [MODIFIED] [SHAPE n]
+
+P_API void P_(ignores_its_mark)(
+    THTensor* x,   // [STRIDED] [SHAPE n]
+    THTensor* y);  // [OUT] [SHAPE n]
+
+P_API void P_(keeps_a_large_buffer)(
+    THTensor* x,        // [SHAPE n]
+    THTensor* y,        // [OUT] [SHAPE n]
+    THTensor* buffer);  // [BUFFER]
+
 P_API void P_(trusts_indices)(
     THTensor* x,              // [SHAPE n]
     THIndexTensor* position,  // [SHAPE 1]
@@ -86,6 +121,16 @@ P_API void P_(picky)(
     THTensor* x,  // [SHAPE n]
     THTensor* y,  // [OUT] [SHAPE n]
     int base);
+
+// Correct, and it would spend hours on a huge array, which nothing copies.
+P_API double P_(strided_sum)(
+    THTensor* x);  // [STRIDED] [SHAPE n]
+
+// Correct, for its defaults.
+P_API void P_(needs_its_defaults)(
+    THTensor* x,  // [SHAPE n]
+    THTensor* y,  // [OUT] [SHAPE n]
+    int base = 1000, real offset = 1.1, const char* label = "a");
 
 // Correct, and it jumps at every whole number.
 P_API void P_(fraction)(

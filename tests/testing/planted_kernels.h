@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "th/kernel.h"
+#include "th/parameters.h"
 #include "th/shape_marks.h"
 
 namespace planted {
@@ -101,6 +102,66 @@ void sums_in_storage(Exec&, In<T> x, Sized<T> y) {
     for (int64_t j = 0; j < n; ++j) total = Math<T>(total) + std::abs(Math<T>(from[j]));
     return total;
   });
+}
+
+template <class T, class Exec>
+void drifts_in_bfloat16(Exec&, In<T> x, In<T> w, Sized<T> y) {
+  const T* factor = w.data();
+  const float drift = th::kDigits<T> == 8 ? 1.02 : 1;
+  fill(x, y, [=](const T* from, int64_t i) { return drift * from[i] * Math<T>(factor[i]); });
+}
+
+template <class T, class Exec>
+void refuses_long_rows(Exec&, In<T> x, Sized<T> y, int limit, bool explains) {
+  TH_CHECK(th::kDigits<T> > 8 || x.numel() <= limit,
+           explains ? "this type cannot count to " : "no room for ", x.numel());
+  copy(x, y);
+}
+
+template <class T, class Exec>
+void lacks_a_mode(Exec&, In<T> x, Sized<T> y, Mode mode) {
+  y.data();
+  if (mode == Copy) copy(x, y);
+}
+
+template <class T, class Exec>
+void spoils_a_list(Exec&, th::InList<T> xs) {
+  if (xs.size() > 1 && xs[1].numel() > 0) *const_cast<T*>(xs[1].data()) = Math<T>(9);
+}
+
+template <class T, class Exec>
+void trusts_a_list(Exec&, th::IntList places, InOut<T> y) {
+  T* to = y.mutable_data();
+  for (const int64_t at : places) {
+    if (at >= -1 && at < y.numel() && y.numel() > 0) to[at] = Math<T>(1);
+  }
+}
+
+template <class T, class Exec>
+void ignores_its_mark(Exec&, In<T> x, Sized<T> y) {
+  copy(x, y);
+}
+
+template <class T, class Exec>
+void keeps_a_large_buffer(Exec&, In<T> x, Sized<T> y, th::Out<T> buffer) {
+  const bool is_ready = buffer.numel() > 100;
+  T* zero = buffer.resize({3, 50});
+  if (!is_ready) *zero = Math<T>(0);
+  fill(x, y, [=](const T* from, int64_t i) { return Math<T>(from[i]) + Math<T>(*zero); });
+}
+
+template <class T, class Exec>
+double strided_sum(Exec&, In<T> x) {
+  const T* from = x.data();
+  double total = 0;
+  for (int64_t i = 0; i < x.numel(); ++i) total += Math<T>(from[i * x.stride(0)]);
+  return total;
+}
+
+template <class T, class Exec>
+void needs_its_defaults(Exec&, In<T> x, Sized<T> y, int base, T offset, const char* label) {
+  TH_CHECK(base == 1000 && *label == 'a', "those are not the defaults");
+  fill(x, y, [=](const T* from, int64_t i) { return Math<T>(from[i]) - Math<T>(offset); });
 }
 
 // It refuses what would crash the test.

@@ -3,15 +3,17 @@
 import subprocess
 import sys
 
+import borrowed
 import counting
 import numpy as np
+import par
 import planted
 import pytest
 
 import tests.cuda.python.fake_backend  # noqa: F401
 import thnn
 from tests.layers.checks import threads
-from thnn.testing import _kernels, check, legal_calls
+from thnn.testing import _calls, _illegal, _kernels, check, legal_calls
 
 ops = planted.ops
 
@@ -41,6 +43,9 @@ def failure(op, **options):
         (ops.ignores_strides, "layout matters: y[1]", (2,)),
         (ops.restarts_in_each_thread, "number of threads matters", (4096,)),
         (ops.differs_in_float, "types disagree: y[0]", (1,)),
+        (ops.drifts_in_bfloat16, "types disagree: y[0]", (1,)),
+        (ops.lacks_a_mode, "never writes y[0]", (1,)),
+        (ops.ignores_its_mark, "layout matters: y[1]", (2,)),
         (ops.trusts_indices, "writes outside y", (1,)),
         (ops.forgets_the_batch, "dw is not the gradient of w", (2, 1)),
         (ops.forgets_the_scale, "dx is not the gradient of x", (1,)),
@@ -81,6 +86,104 @@ def test_a_sum_in_16_bits_is_found():
     headline, narrow, wide = failure(ops.sums_in_storage)
     assert "types disagree" in headline
     assert (narrow["x"].itemsize, wide["x"].itemsize) == (2, 4)
+
+
+def test_a_type_may_refuse_only_what_it_cannot_count():
+    def options(limit, explains):
+        return {"values": {"refuses*": {"limit": limit, "explains": explains, "n": [3, 200, 300]}}}
+
+    check(ops.refuses_long_rows, **options(256, True))
+    for limit, explains in (128, True), (256, False):
+        with pytest.raises(AssertionError, match="types disagree: only the first call raises"):
+            check(ops.refuses_long_rows, **options(limit, explains))
+
+
+def test_the_tensors_of_a_list_are_guarded():
+    headline, after = failure(ops.spoils_a_list)
+    assert "changes xs[1], against its marks" in headline
+    assert len(after["xs"]) == 2 and after["xs"][1].tolist() == [9]
+
+
+def test_a_list_of_integers_is_spoilt():
+    assert "writes outside y" in failure(ops.trusts_a_list, examples=200, largest=0)[0]
+
+
+def test_a_buffer_comes_with_a_stale_shape():
+    assert "layout matters: y[0] is nan" in failure(ops.keeps_a_large_buffer, examples=60)[0]
+
+
+def test_int32_indices_are_compared(monkeypatch):
+    function = par.Floatgather
+
+    def spoilt(x, indices, *results):
+        function(x, indices[::-1] if indices.dtype == np.int32 else indices, *results)
+
+    spoilt.__name__, spoilt.__module__ = function.__name__, "par"
+    column = _kernels._column(function)._replace(function=spoilt)
+    monkeypatch.setattr(_kernels.Kernel, "columns", [column])
+    with pytest.raises(AssertionError, match="it matters that indices is int32"):
+        check(par.ops.gather, values={"gather": {"indices": (0, "n")}}, skip="*:illegal")
+
+
+def test_every_kind_of_parameter():
+    values = {"gather": {"indices": (0, "n")}, "pick": {"places": (0, "n")}}
+    # One trusts its indices, and the other returns a stride.
+    counts = check(par, values=values, skip=["gather:illegal", "step:layouts"], largest=2000)
+    assert all(count["memory"] >= 20 for count in counts.values())
+    assert counts["stack"].keys() >= {"overlaps", "types", "illegal"}
+    assert counts["gather"]["indices"] and not counts["rank"]["indices"]
+    assert {call["mode"] for call in legal_calls(par.ops.fold)} == set(par.Mode)
+    for call in legal_calls(par.ops.stack, np.float16):
+        np.testing.assert_array_equal(par.ops.stack(**call), np.stack(call["xs"]))
+        assert call["xs"][0].dtype == np.float16
+
+
+def test_plain_c_functions():
+    counts = check(borrowed)
+    assert counts.keys() == {"adler32", "crc32", "scipy_cblas_sgemv"}
+    assert all(count.keys() >= {"memory", "layouts", "illegal"} for count in counts.values())
+
+
+def test_defaults_are_drawn():
+    calls = legal_calls(ops.needs_its_defaults)
+    assert {call["label"] for call in calls} == {"a"}
+    assert {1.1} < {call["offset"] for call in calls}
+    check(ops.needs_its_defaults)
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """Each illegal call, with its outcome."""
+    seen, judge = [], _illegal._judge
+
+    def recorded(call):
+        seen.append((call, judge(call)))
+        return seen[-1][1]
+
+    monkeypatch.setattr(_illegal, "_judge", recorded)
+    return seen
+
+
+def test_a_call_that_is_only_slow_is_not_made_or_counted(judged):
+    counts = check(ops.strided_sum, largest=0)["strided_sum"]
+    slow = sum(outcome is None for _, outcome in judged)
+    assert slow and counts["illegal"] == 3 * counts["memory"] - slow
+
+
+def test_illegal_calls_share_tensors_and_use_two_threads(judged):
+    check(ops.product, examples=150, largest=0, skip="*:[!i]*")
+    assert {call.threads for call, _ in judged} == {2}
+    aliased = [(call, outcome) for call, outcome in judged if call.overlap and outcome]
+    assert {call.overlap[2] for call, _ in aliased} == {0, 1, "reversed", "same"}
+    check(ops.block_starts, examples=60, largest=0, skip="*:[!i]*")
+    call = next(call for call, ran in judged if ran and "also passed as" in str(ran.error))
+    with threads(1), pytest.raises(ValueError, match="also passed as"):
+        exec(_calls.program((call,)), {})
+
+
+def test_a_reversed_alias():
+    first, second = thnn.testing.overlapping(np.arange(3.0), np.empty(3), "reversed")
+    assert second.tolist() == [2, 1, 0] and second.base is first.base
 
 
 def test_illegal_calls_reach_what_hooks_keep_away():
@@ -169,6 +272,8 @@ def test_a_seed_decides_everything():
         ({"tolerances": {"prodcut": 2}}, "no kernel matches"),
         ({"skip": ["product:gradient"]}, "no check matches 'gradient'"),
         ({"examples": 0}, "examples must be positive"),
+        ({"skip": ["*"]}, "skip leaves no check"),
+        ({"skip": ["*:[!g]*"]}, "skip leaves no check"),
     ],
 )
 def test_a_slip_is_refused(options, message):
@@ -193,6 +298,8 @@ def test_legal_calls():
     assert len(calls) == 10 and {call["x"].ndim for call in calls} == {1, 2}
     for call in calls:
         np.testing.assert_array_equal(ops.product(**call), call["x"] * call["w"], strict=True)
+    with pytest.raises(ValueError, match="examples must be positive"):
+        legal_calls(ops.product, examples=0)
 
 
 def test_it_is_imported_on_demand_and_needs_no_test_library():

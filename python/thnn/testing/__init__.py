@@ -57,9 +57,7 @@ def check(
     """
     ops, values, tolerances = ops_of(target), values or {}, tolerances or {}
     skipped = [pattern if ":" in pattern else f"{pattern}:*" for pattern in _listed(skip)]
-    _refuse_slips(ops, values, [*(f"{pattern}:*" for pattern in tolerances), *skipped])
-    if examples < 1:
-        raise ValueError(f"examples must be positive, but is {examples}")
+    _refuse_slips(ops, values, examples, [*(f"{pattern}:*" for pattern in tolerances), *skipped])
     counts, reports = {}, []
     with _session(log):
         for op in ops:
@@ -80,6 +78,8 @@ def check(
                 reports.append(_report(search.kernel, fault))
     if reports:
         raise AssertionError("\n\n\n".join(reports))
+    if not any(counts.values()):
+        raise ValueError("skip leaves no check that has a call to judge")
     return counts
 
 
@@ -98,7 +98,7 @@ def legal_calls(
     ops = ops_of(op)
     if ops != [op]:
         raise TypeError(f"expected one op, not {op!r}")
-    _refuse_slips(ops, values or {}, [])
+    _refuse_slips(ops, values or {}, examples, [])
     kernel = Kernel(op)
     with _session(None):
         try:
@@ -109,7 +109,7 @@ def legal_calls(
     if column is None:
         raise TypeError(f"{kernel.name} has no column of {dtype}")
     made = {p.name for p in ops[0].parameters if p.supply in ("hidden", "new", "scratch")}
-    calls = (case.call.given({}, column).objects() for case in cases if case.is_telling())
+    calls = (case.call.given({}, column).objects({}) for case in cases if case.is_telling())
     return [{name: value for name, value in call.items() if name not in made} for call in calls]
 
 
@@ -121,8 +121,10 @@ def _listed(patterns: Iterable[str]) -> list[str]:
     return [patterns] if isinstance(patterns, str) else list(patterns)
 
 
-def _refuse_slips(ops: list[Any], values: Hooks, patterns: list[str]) -> None:
-    """One table may serve a whole module, so all of its kernels count here."""
+def _refuse_slips(ops: list[Any], values: Hooks, examples: int, patterns: list[str]) -> None:
+    if examples < 1:
+        raise ValueError(f"examples must be positive, but is {examples}")
+    # One table may serve a whole module, so all of its kernels count here.
     modules = dict.fromkeys(op.__module__ for op in ops)
     every = {op.__name__: op for name in modules for op in ops_of(sys.modules[name])}
     for pattern in [*patterns, *(f"{pattern}:*" for pattern in values)]:

@@ -25,6 +25,8 @@ Array: TypeAlias = NDArray[Any]
 ERRORS = (ValueError, IndexError, TypeError, OverflowError, MemoryError)
 # A device has the first three.
 LAYOUTS = ("plain", "strided", "transposed", "reversed", "unaligned", "bare")
+# Of `overlapping`. A device has the first two.
+PLACES: tuple[int | str, ...] = (0, 1, "reversed")
 _MARGIN = 1024  # elements on either side of an array
 _MOST_PRINTED = 100
 
@@ -70,13 +72,19 @@ def laid_out(
 
 
 def overlapping(
-    first: Array, second: Array, shift: int, fill: float | None = None
+    first: Array, second: Array, place: int | str, fill: float | None = None
 ) -> tuple[Array, Array]:
-    """A copy of `first`, and an array shaped like `second` that starts `shift` elements into it."""
+    """A copy of `first`, and an array shaped like `second` in the same memory.
+
+    `place` is the element at which that starts, or "reversed".
+    """
+    shift = place if isinstance(place, int) else 0
     view = laid_out(first, "plain", fill, room=second.size + shift)
     other: Array = np.ndarray(
         second.shape, view.dtype, view.base, (_MARGIN + shift) * view.itemsize
     )
+    if place == "reversed" and other.ndim:
+        return view, np.flip(other)
     return view, view if (other.shape, shift) == (view.shape, 0) else other
 
 
@@ -93,6 +101,8 @@ def numpy_has(shape: Sequence[int]) -> bool:
 def cast(value: Any, parameter: _signatures.Parameter) -> Any:
     if isinstance(value, np.ndarray) and parameter.dtype:
         return value.astype(dtype_named(parameter.dtype), copy=False)
+    if isinstance(value, float) and parameter.type in ("float16", "bfloat16"):
+        return float(dtype_named(parameter.type).type(value))
     return int(value) if isinstance(value, float) and "int" in parameter.type else value
 
 
@@ -104,11 +114,13 @@ class Outcome(NamedTuple):
 class Call(NamedTuple):
     kernel: Kernel
     column: Column
-    # Tensors are NumPy arrays, of which an [OUT] or [BUFFER] one gives only its shape.
+    # Tensors are NumPy arrays, of which an [OUT] or [BUFFER] one gives only its shape. A list of
+    # tensors holds names, such as "xs[0]", and each of those is an argument like any other.
     arguments: dict[str, Any]
     # Those of `laid_out`, or "owned" for a resizable tensor.
     layouts: dict[str, str]
-    overlap: tuple[str, str, int] | None = None
+    # Two names, and the `place` of `overlapping`, or "same" for one resizable tensor.
+    overlap: tuple[str, str, int | str] | None = None
     # What lies around every array, and what results start as: see `filler`.
     fills: tuple[float | None, float | None] = None, None
     threads: int = 1
@@ -135,14 +147,24 @@ class Call(NamedTuple):
             or ("read" if p.modified_if and not arguments[p.modified_if] else p.role) in roles
         ]
 
-    def objects(self) -> dict[str, Any]:
-        """The arguments, with a new generator for each seed."""
+    def gathered(self, replaced: Mapping[str, Any]) -> dict[str, Any]:
+        """An argument for each parameter, so that lists hold their tensors."""
+        values = {**self.arguments, **replaced}
+        return {
+            name: [values[item] for item in values[name]]
+            if p.type == "tensors" and values[name]
+            else values[name]
+            for name, p in self.column.parameters.items()
+        }
+
+    def objects(self, replaced: Mapping[str, Any]) -> dict[str, Any]:
+        """The same, with a new generator for each seed."""
         seeds = [name for name, p in self.column.parameters.items() if p.type == "Generator"]
-        return self.arguments | {name: thnn.Generator(self.arguments[name]) for name in seeds}
+        return self.gathered(replaced) | {n: thnn.Generator(self.arguments[n]) for n in seeds}
 
     def sizes(self) -> _shapes.Sizes:
         declared = list(self.column.parameters.values())
-        return _signatures.bound_sizes(declared, self.kernel.marks, self.arguments)
+        return _signatures.bound_sizes(declared, self.kernel.marks, self.gathered({}))
 
     def planned(self) -> dict[str, _shapes.Shape]:
         """The shapes that the marks give to results. It raises if they refuse the call."""
@@ -184,8 +206,10 @@ class Call(NamedTuple):
 
     def _values(self) -> Iterator[tuple[str, Array, str]]:
         blank = self.tensors("out", "buffer")
+        shared = self.overlap[:2] if self.overlap and self.overlap[2] == "same" else ()
         for name in self.tensors():
-            array, layout = self.arguments[name], self.layouts.get(name, "plain")
+            array = self.arguments[name]
+            layout = "owned" if name in shared else self.layouts.get(name, "plain")
             if name in blank:
                 array = np.broadcast_to(filler(array.dtype, self.fills[1]), array.shape)
             yield name, array, layout
@@ -198,8 +222,11 @@ class Call(NamedTuple):
             else:
                 views[name] = laid_out(array, layout, fill)
         if self.overlap:
-            first, second, shift = self.overlap
-            views[first], views[second] = overlapping(views[first], views[second], shift, fill)
+            first, second, place = self.overlap
+            if place == "same":
+                owned[second] = owned[first]
+            else:
+                views[first], views[second] = overlapping(views[first], views[second], place, fill)
         return owned, views
 
     def _moved(self, name: str, tensor: thnn.Tensor) -> thnn.Tensor:
@@ -208,10 +235,10 @@ class Call(NamedTuple):
     def _invoke(
         self, owned: dict[str, Any], views: dict[str, Any]
     ) -> tuple[dict[str, Array], Exception | None]:
-        arguments, copies = self.objects() | owned | views, dict[int, Any]()
+        placed, copies = owned | views, dict[int, Any]()
         for name in (name for name in views if self.column.parameters[name].cuda):
-            arguments[name] = _on_device(views[name], copies)
-        number, error = None, None
+            placed[name] = _on_device(views[name], copies)
+        arguments, number, error = self.objects(placed), None, None
         try:
             try:
                 number = self.column.function(*arguments.values())
@@ -241,6 +268,12 @@ class Call(NamedTuple):
         """Statements that make this call, and leave each array in a variable of its name."""
         fill = "" if self.fills[0] is None else f", fill={self.fills[0]}"
         lines, texts = [], {name: _literal(value) for name, value in self._numbers()}
+        for name, p in self.column.parameters.items():
+            if p.type == "Generator":
+                texts[name] = f"thnn.Generator({texts[name]})"
+            elif p.type == "tensors" and self.arguments[name]:
+                texts[name] = name
+                lines.append(f"{name} = {[None] * len(self.arguments[name])}")
         for name, array, layout in self._values():
             text, texts[name] = _literal(array), name
             if self.column.parameters[name].cuda:
@@ -251,12 +284,10 @@ class Call(NamedTuple):
                 text = f"laid_out({text}{f', {layout!r}' * (layout != 'plain')}{fill})"
             lines.append(f"{name} = {text}")
         if self.overlap:
-            pair = ", ".join(self.overlap[:2])
-            lines.append(f"{pair} = overlapping({pair}, {self.overlap[2]}{fill})")
-        for name, p in self.column.parameters.items():
-            if p.type == "Generator":
-                texts[name] = f"thnn.Generator({texts[name]})"
-        listed = ", ".join(f"{name}={texts[name]}" for name in self.arguments)
+            first, second, place = self.overlap
+            shared = f"{first}, {second} = overlapping({first}, {second}, {place!r}{fill})"
+            lines.append(f"{second} = {first}" if place == "same" else shared)
+        listed = ", ".join(f"{name}={texts[name]}" for name in self.column.parameters)
         function = f"{self.column.function.__module__}.{self.column.function.__name__}"
         return "\n".join([*lines, f"thnn.set_num_threads({self.threads})", f"{function}({listed})"])
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from thnn import _functional
 from thnn._tensors.interop import is_real
-from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, Outcome, filler
+from thnn.testing._calls import LAYOUTS, PLACES, Array, Call, FaultError, Outcome, filler
 from thnn.testing._choices import Choices
 from thnn.testing._drawing import Case
 from thnn.testing._kernels import Column, precision
@@ -28,7 +29,7 @@ def _element(name: str, place: tuple[int, ...]) -> str:
 
 
 def _sensitivity(case: Case, call: Call, results: Results, gap: float) -> dict[str, float]:
-    """How far each result moves when the inputs move by their last bit.
+    """How far each result moves when the inputs move by the fraction `gap`.
 
     That is the error that rounding can cause in a long sum, a cancellation or at a jump.
     """
@@ -70,7 +71,10 @@ def _compare(
         same = (found == wanted.astype(found.dtype)) | (np.isnan(x) & np.isnan(y))
         wrong = ~same & ~(abs(x - y) <= tolerance * allowed)
         if wrong.any() and gap:
-            moved = moved or _sensitivity(case, other, want, gap)
+            # Both calls have the same inputs, so their rounding to 16 bits explains nothing. Only
+            # where `other` has 16 bits too is that the least by which they can move.
+            least = max(math_gap, precision(other.column.dtype)[0])
+            moved = moved or _sensitivity(case, other, want, least)
             wrong &= ~(abs(x - y) <= tolerance * (allowed + 2 * moved[name]))
         if wrong.any():
             at = _place(wrong)
@@ -111,12 +115,17 @@ def layouts(case: Case, choices: Choices, tolerance: float) -> bool:
     options = LAYOUTS[:3] if plain.column.cuda else LAYOUTS
     chosen = {}
     for name in plain.tensors():
-        extra = ["owned"] * (name in plain.tensors("out"))
+        extra = ["owned"] * (name in plain.tensors("out", "buffer"))
         extra += ["read-only"] * (name in plain.tensors("read") and not plain.column.cuda)
         chosen[name] = choices.pick(f"layout of {name}", [*options, *extra])
     call = plain.but(layouts=chosen | plain.layouts)
-    emptied = {name: np.empty(0) for name, layout in chosen.items() if layout == "owned"}
-    _agree(case, tolerance, "its arrays' layout matters", call.given(emptied), plain, want)
+    stale = {}
+    for name in (name for name, layout in chosen.items() if layout == "owned"):
+        # A result keeps its old shape if it is left alone, or if its mark only counts elements.
+        is_unused = name in want and not want[name].size
+        may_keep = is_unused or "element" in (plain.column.parameters[name].shape or "")
+        stale[name] = np.empty(0 if may_keep else choices.pick(f"old {name}", [(0,), (3, 50)]))
+    _agree(case, tolerance, "its arrays' layout matters", call.given(stale), plain, want)
     return True
 
 
@@ -132,7 +141,8 @@ def overlaps(case: Case, choices: Choices, tolerance: float) -> bool:
     ]
     # An [ELEMENTWISE] kernel gets these as they are, and so each needs a try.
     alike = [(*pair, 0) for pair in pairs if arrays[pair[0]].shape == arrays[pair[1]].shape]
-    shifted = [(*choices.pick("overlap", pairs), choices.pick("shift", [0, 1]))] if pairs else []
+    places = PLACES[:2] if plain.column.cuda else PLACES
+    shifted = [(*choices.pick("overlap", pairs), choices.pick("place", places))] if pairs else []
     for overlap in dict.fromkeys(alike + shifted):
         what = f"it matters that {overlap[1]} overlaps {overlap[0]}"
         _agree(case, tolerance, what, plain.but(overlap=overlap), plain, want)
@@ -167,13 +177,15 @@ def _columns(case: Case, tolerance: float, on_device: bool) -> bool:
 
 
 def _fits(call: Call, ran: Outcome, want: Results) -> bool:
-    """Whether the type can hold the results. One that cannot count along an axis may refuse."""
+    """Whether the type can hold the results. It may refuse a size that it cannot count to."""
     dtype = call.column.dtype
     if not is_real(dtype):
         return all((x.astype(dtype) == x).all() for x in want.values() if not is_real(x.dtype))
     if ran.error:
-        longest = max(n for name in call.tensors() for n in (0, *call.arguments[name].shape))
-        return bool(longest <= 1 / precision(dtype)[0])
+        words = str(ran.error).rpartition(f"{call.kernel.name}: ")[2]
+        size = max(map(int, re.findall(r"\b\d+\b", words)), default=0)
+        blames_type = isinstance(ran.error, ValueError) and re.search("element|type", words)
+        return not (blames_type and size > 2 / precision(dtype)[0])
     return not any(np.isinf(x.astype(dtype)).any() for x in want.values() if is_real(x.dtype))
 
 
@@ -183,6 +195,24 @@ def types(case: Case, choices: Choices, tolerance: float) -> bool:
 
 def devices(case: Case, choices: Choices, tolerance: float) -> bool:
     return _columns(case, tolerance, on_device=True)
+
+
+def indices(case: Case, choices: Choices, tolerance: float) -> bool:
+    """Passes each index tensor that is only read as int32."""
+    judged = False
+    for name in case.call.tensors("read"):
+        p, wide = case.call.column.parameters[name], case.call.arguments[name]
+        if (p.dtype, p.role) != ("int64", "read") or p.generic:
+            continue
+        if ((narrow := wide.astype(np.int32)) != wide).any():
+            continue
+        plain, want = _in_some_column(case, choices, case.call.kernel.columns)
+        call = plain.but(arguments=plain.arguments | {name: narrow})
+        ran = call.run()
+        if not isinstance(ran.error, TypeError):  # as for a THLongTensor
+            _compare(case, tolerance, f"it matters that {name} is int32", call, ran, plain, want)
+            judged = True
+    return judged
 
 
 def has_gradients(call: Call) -> bool:
@@ -253,4 +283,4 @@ def _slope(forward: Case, name: str, step: Array, weights: Results) -> Array:
 
 Check = Callable[[Case, Choices, float], bool]
 # Memory comes first: after it, arrays without guards are safe to use.
-LEGAL: list[Check] = [memory, layouts, overlaps, threads, types, devices, gradients]
+LEGAL: list[Check] = [memory, layouts, overlaps, threads, types, indices, devices, gradients]

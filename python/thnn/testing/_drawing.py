@@ -82,16 +82,18 @@ def _by_default(p: Parameter, draw: Draw, solver: Solver, kernel: Kernel) -> Any
     """The one place that knows each kind of parameter."""
     if p.role == "state":
         return 0
-    if p.type == "tensor" and _holds_reals(p):
+    if draw.shape is not None and _holds_reals(p):
         return draw.uniform(-2, 2)
-    if p.type == "tensor":  # perhaps indices along some axis
+    if draw.shape is not None:  # perhaps indices along some axis
         return draw.integers(0, draw.pick([1, *(solver.named[axis] for axis in solver.axes), 4]))
     if _is_integer(p):
         return (bool if p.type == "bool" else int)(solver.named[p.name])
     if _holds_reals(p):
-        return draw.pick(_REALS)
+        return draw.pick(_REALS if p.default is None else (*[float(p.default)] * 4, *_REALS))
     if p.type == "Generator":  # it stands for its seed
         return draw.pick(range(4))
+    if p.default is not None or p.optional:
+        return p.default
     advice = f"supply a hook, as in values={{{kernel.name!r}: {{{p.name!r}: ...}}}}"
     raise FaultError(f"nothing says how to draw {p.name}, of type {p.type}: {advice}")
 
@@ -162,12 +164,9 @@ class _Arguments:
         return [
             name
             for name, p in self.kernel.parameters.items()
-            if p.type == "tensor" and self.hooks.get(name, ...) is not None
+            if p.type in ("tensor", "tensors") and self.hooks.get(name, ...) is not None
             if not p.optional or self.choices.integer(f"has {name}", (0, 1, 1, 1))
         ]
-
-    def draw(self, name: str) -> Draw:
-        return Draw(name, self.shapes.get(name), self.choices, self.values)
 
     def _value(self, name: str) -> Any:
         if name not in self.kernel.parameters:
@@ -175,16 +174,30 @@ class _Arguments:
                 raise KeyError(f"{self.kernel.name} has no parameter or axis named {name!r}")
             return self.solver.named[name]
         p = self.kernel.parameters[name]
-        if p.type == "tensor" and name not in self.shapes:
+        if p.type in ("tensor", "tensors") and name not in self.shapes:
             return None
         if p.role in ("out", "buffer"):
             return np.empty(0)
-        if name in self.hooks and not _is_integer(p):
-            return cast(_by_hook(self.hooks[name], p, self.draw(name)), p)
-        return cast(_by_default(p, self.draw(name), self.solver, self.kernel), p)
+        if p.type not in ("tensors", "integers"):
+            return self._drawn(p, name, self.shapes.get(name))
+        length = max(self.solver.named[name], 0)
+        if p.type == "tensors":
+            return [self._drawn(p, f"{name}[{i}]", self.shapes[name]) for i in range(length)]
+        items = None if p.optional and not length else self._drawn(p, name, (length,))
+        return None if items is None else list(map(int, items))
+
+    def _drawn(self, p: Parameter, name: str, shape: tuple[int, ...] | None) -> Any:
+        draw = Draw(name, shape, self.choices, self.values)
+        if p.name in self.hooks and not _is_integer(p):
+            return cast(_by_hook(self.hooks[p.name], p, draw), p)
+        return cast(_by_default(p, draw, self.solver, self.kernel), p)
 
     def case(self, forward: Case | None = None) -> Case:
         arguments = {name: self.values[name] for name in self.kernel.parameters}
+        for name, p in self.kernel.parameters.items():
+            if p.type == "tensors" and arguments[name]:
+                items = {f"{name}[{i}]": item for i, item in enumerate(arguments[name])}
+                arguments |= {name: list(items), **items}
         call = Call(self.kernel, self.kernel.columns[0], arguments, {}).given(arguments)
         try:
             shapes = call.planned()
@@ -221,12 +234,14 @@ def draw_case(kernel: Kernel, choices: Choices, hooks: Hooks) -> Case:
 
     forward = draw_case(kernel.forward, choices, hooks)
     # What is not a result has the value from before the call, as in a function.
-    known = forward.call.arguments | {n: forward.results.get(n) for n in kernel.form.returned}
+    known = forward.call.gathered({}) | {n: forward.results.get(n) for n in kernel.form.returned}
     sources, present = kernel.form.backward[0].sources, arguments.present()
     for name, p in kernel.parameters.items():
         if name not in sources:
             if name in present and p.role in ("out", "buffer"):
                 arguments.shapes[name] = (0,)
+            elif p.default is not None and name not in arguments.hooks:
+                arguments.values[name] = int(p.default) if p.enum else p.default
             continue
         kind, key = sources[name]
         value = key  # as for a constant
@@ -235,7 +250,7 @@ def draw_case(kernel: Kernel, choices: Choices, hooks: Hooks) -> Case:
         elif kind == "axis":
             value = forward.call.sizes().named[key]
         elif kind == "scale":
-            value = arguments.draw(name).pick([1.0, 0.5, -2.0])
+            value = choices.pick(f"{name} #0", [1.0, 0.5, -2.0])
         elif kind in ("incoming", "gradient"):
             owner = known[key if kind == "incoming" else key[0]]
             if name in present and (owner is not None or p.role == "out"):

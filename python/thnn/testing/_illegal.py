@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from thnn._tensors.interop import is_real
-from thnn.testing._calls import LAYOUTS, Array, Call, FaultError, numpy_has
+from thnn.testing._calls import LAYOUTS, PLACES, Array, Call, FaultError, Outcome, numpy_has
 from thnn.testing._choices import Choices
 from thnn.testing._drawing import Case
 
@@ -25,7 +25,7 @@ _EDGES = (2**31 - 1, 2**31 - 2, 2**30, -(2**31), -(2**30), 2**32, 2**62, 2**63 -
 _MOST_ELEMENTS = 1 << 16
 _INPUTS = ("read", "accumulate", "modified")
 _WRONG_SHAPE = re.compile(
-    r": (\w+) has shape \[[\d, ]*\], (?:expected|but \w+ has shape) \[([\d, ]*)\]"
+    r": (\S+) has shape \[[\d, ]*\], (?:expected|but \w+ has shape) \[([\d, ]*)\]"
 )
 
 
@@ -127,9 +127,18 @@ class _Spoiler:
         """NaN, infinities, and indices out of range, whether integers or reals hold them."""
         for name, array in self._one_of(self._small(*_INPUTS)):
             value = self.pick([*range(-2, 12), *(_REALS if is_real(array.dtype) else _EDGES)])
-            changed: Array = array.copy()
-            changed.flat[self.pick(range(array.size))] = np.array(value).astype(array.dtype)
-            self.arguments[name] = changed
+            self._put(name, value)
+
+    def index_past_an_axis(self) -> None:
+        names = [name for name in self._small(*_INPUTS) if not is_real(self.arguments[name].dtype)]
+        for name, _ in self._one_of(names):
+            sizes = [size for other in self.call.tensors() for size in self.arguments[other].shape]
+            self._put(name, self.pick([*sizes, -1]))
+
+    def _put(self, name: str, value: float) -> None:
+        changed: Array = self.arguments[name].copy()
+        changed.flat[self.pick(range(changed.size))] = np.array(value).astype(changed.dtype)
+        self.arguments[name] = changed
 
     def change_layout(self) -> None:
         options = LAYOUTS[:3] if self.call.column.cuda else (*LAYOUTS, "read-only")
@@ -147,7 +156,20 @@ class _Spoiler:
         if pairs:
             pair = self.pick(self.pick([alike, pairs]) or pairs)
             self.layouts.update(dict.fromkeys(pair, "plain"))
-            self.call = self.call.but(overlap=(*pair, self.pick([0, 0, 1])))
+            place = self.pick([0, "same", *(PLACES[:2] if self.call.column.cuda else PLACES)])
+            if place == "same":
+                self.arguments[pair[1]] = self.arguments[pair[0]]
+            self.call = self.call.but(overlap=(*pair, place))
+
+    def change_list(self) -> None:
+        for name, old in self._numbers(list):
+            if self.call.column.parameters[name].type == "integers":
+                odd = self.pick([-1, 37, *_EDGES])
+                self.arguments[name] = self.pick([[], old[1:], [*old, odd], [odd, *old[1:]]])
+            else:
+                self.arguments[name] = old[: self.pick([0, -1])]
+                for item in old[len(self.arguments[name]) :]:
+                    del self.arguments[item]
 
     def leave_out(self) -> None:
         names = self.call.tensors()
@@ -159,6 +181,8 @@ class _Spoiler:
         """The call, without an overlap that later changes have made impossible."""
         pair = self.call.overlap[:2] if self.call.overlap else ()
         is_possible = all(name in self._small() for name in pair)
+        if is_possible and self.call.overlap and self.call.overlap[2] == "same":
+            is_possible = len({self.arguments[name].shape for name in pair}) == 1
         return self.call if is_possible else self.call.but(overlap=None)
 
 
@@ -172,23 +196,27 @@ _WAYS: list[Callable[[_Spoiler], None]] = [
     *[_Spoiler.special_element] * 3,
     _Spoiler.leave_out,
     _Spoiler.change_layout,
-    _Spoiler.alias,
+    *[_Spoiler.alias] * 2,
     _Spoiler.extreme_integer,
     _Spoiler.make_huge,
     _Spoiler.make_huge_but_empty,
 ]
 
 
-def _judge(call: Call) -> Exception | None:
-    """Makes the call, holds it to its marks, and gives its error."""
+def _judge(call: Call) -> Outcome | None:
+    """Makes the call and holds it to its marks, unless it is possible and only slow."""
     planned, refusal = {}, None
     try:
         planned = call.planned()
     except (TypeError, ValueError) as raised:
         refusal = raised
     if any(16 * _MOST_ELEMENTS < math.prod(shape) < 2**31 for shape in planned.values()):
-        return None  # possible, and only slow
-    results, error = call.run()
+        return None
+    # No copy of a [STRIDED] array runs out of memory, however large it is.
+    strided = [name for name in call.tensors() if call.column.parameters[name].strided]
+    if not refusal and any(call.arguments[name].size > 16 * _MOST_ELEMENTS for name in strided):
+        return None
+    results, error = outcome = call.run()
     if error and call.kernel.name not in str(error):
         raise FaultError(f"its error does not name it: {error!r}", call)
     if refusal and not error:
@@ -197,23 +225,30 @@ def _judge(call: Call) -> Exception | None:
         if name in results and call.layouts.get(name) == "owned" and results[name].shape != shape:
             found = f"{name} has shape {list(results[name].shape)}"
             raise FaultError(f"{found}, but its mark says {list(shape)}", call)
-    return error
+    return outcome
 
 
 def illegal(case: Case, choices: Choices, tolerance: float) -> bool:
     call = case.call.given({}, choices.pick("column", case.call.kernel.columns[::-1]))
-    spoiler = _Spoiler(call, choices)
+    spoiler = _Spoiler(call.but(threads=1 + choices.integer("second thread", [1])), choices)
+    ways, judged = list(_WAYS), False
+    if any(isinstance(value, list) for value in call.arguments.values()):
+        ways += [_Spoiler.change_list] * 4
+    if not all(is_real(call.arguments[name].dtype) for name in call.tensors(*_INPUTS)):
+        ways += [_Spoiler.index_past_an_axis] * 4
     if not call.column.cuda and choices.integer("bare", (0, 1)):
         spoiler.layouts.update(dict.fromkeys(call.tensors("read"), "bare"))
     if choices.integer("resizable", (0, 1, 1)):
         spoiler.layouts.update(dict.fromkeys(call.tensors("out", "buffer"), "owned"))
     for turn in range(1 + choices.integer("more ways", (0, 0, 1, 1, 2, 3))):
-        choices.pick(f"way {turn}", _WAYS)(spoiler)
+        choices.pick(f"way {turn}", ways)(spoiler)
     with contextlib.nullcontext() if call.column.cuda else capped_memory():
         # Giving a tensor the shape that an error asks for takes the call to its later checks.
         for _ in range(5):
-            wrong = _WRONG_SHAPE.search(str(_judge(spoiler.finished())))
+            outcome = _judge(spoiler.finished())
+            judged |= outcome is not None
+            wrong = outcome and _WRONG_SHAPE.search(str(outcome.error))
             if not wrong or wrong[1] not in spoiler.call.tensors():
                 break
             spoiler.reshape(wrong[1], [int(size) for size in re.findall(r"\d+", wrong[2])])
-    return True
+    return judged

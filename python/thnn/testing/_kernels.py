@@ -28,6 +28,14 @@ def precision(dtype: np.dtype[Any]) -> tuple[float, float]:
     return gap, min(gap, float(np.finfo(np.float32).eps))
 
 
+class _Parameters(dict[str, Parameter]):
+    def __missing__(self, name: str) -> Parameter:
+        """The tensors of a list, such as `xs[0]`, have its parameter."""
+        if "[" not in name:
+            raise KeyError(name)
+        return self[name.partition("[")[0]]
+
+
 class Column(NamedTuple):
     function: Any
     dtype: np.dtype[Any]
@@ -110,4 +118,4 @@ def _column(function: Any) -> Column:
     element = next((e for e in ELEMENT_TYPES if name in (e.column, e.cuda_column)), None)
     dtype = dtype_named(element.name) if element else np.dtype(float)
     on_device = element is not None and name == element.cuda_column
-    return Column(function, dtype, on_device, {p.name: p for p in function.parameters})
+    return Column(function, dtype, on_device, _Parameters({p.name: p for p in function.parameters}))

@@ -14,6 +14,7 @@ from thnn.testing._kernels import Kernel
 
 _SIZES = (0, *(1, 2, 3) * 6, 4, 4, 4, 5, 5, 6, 7, 8, 9)
 _INTEGERS = (0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, -1)
+_LENGTHS = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6)
 _RANKS = (0, 1, 1, 1, 2, 2, 2, 3)
 _UNMARKED = "unmarked"  # the axes of all inputs that have no mark
 
@@ -89,7 +90,13 @@ class Solver(_shapes.Sizes):
         parameter = self._kernel.parameters.get(name)
         if parameter is None or parameter.type == "tensor" or name in self._kernel.axes:
             return _SIZES
-        return (0, 1) if parameter.type == "bool" else _INTEGERS
+        if parameter.type in ("tensors", "integers"):
+            return _LENGTHS
+        if parameter.enum:
+            return tuple(map(int, parameter.enum))
+        if parameter.type == "bool":
+            return (0, 1)
+        return _INTEGERS if parameter.default is None else (*_INTEGERS, *[parameter.default] * 7)
 
     def _group(self, name: str) -> Shape:
         if name in self._kernel.axes:
