@@ -1,7 +1,6 @@
 #pragma once
 
 #include "th/kernel.h"
-#include "th/shape_marks.h"
 
 namespace llm {
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "th/kernel.h"
-#include "th/shape_marks.h"
 
 namespace llm {
 

@@ -2,6 +2,9 @@
 //
 // This header is all that an extension includes. It leaves Python.h out, so that the extension
 // compiles in about the time that its own tables take.
+//
+// A descriptor or an enumeration grows only at its end, and zero in a new member must mean what
+// older extensions expect. tests/abi holds them to that.
 #pragma once
 
 #include <stdint.h>
@@ -10,8 +13,7 @@
 
 namespace thnn::python {
 
-// Raise it with every change below that would make the runtime misread an older extension.
-constexpr uint32_t kAbiVersion = 4;
+constexpr uint32_t kAbiVersion = TH_ABI_VERSION;
 constexpr char kCapsuleName[] = "thnn._runtime._C_API";
 constexpr int kMaxParameters = 64;
 
@@ -144,18 +146,21 @@ struct Kernel {
 struct Library;  // overload_abi.h
 
 struct Module {
-  uint32_t abi_version;  // stays first
+  uint32_t abi_version;  // every version starts with these two
   const char* name;
   const char* doc;
   const Kernel* kernels;
   int kernel_count;
   const Library* library;       // null without hand-written blocks
   const char* enums = nullptr;  // JSON: the members of each enum
+  // As the extension was compiled.
+  uint16_t size = sizeof(Module), kernel_size = sizeof(Kernel);
+  uint16_t parameter_size = sizeof(Parameter), detail_size = sizeof(Detail);
 };
 
 // The contents of the capsule.
 struct Api {
-  // Returns what PyInit_* must return. An extension of another ABI version gets an ImportError.
+  // Returns what PyInit_* must return. One that is too old or too new gets an ImportError.
   void* (*define_module)(const Module* module);
   // Adds the bindings to a module that exists. Returns 0, or -1 with an exception.
   int (*add_bindings)(const Module* module, void* python_module);

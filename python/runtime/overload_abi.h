@@ -1,5 +1,5 @@
 // The descriptors of hand-written .cwrap blocks: methods and functions with overloads.
-// kAbiVersion covers this header too.
+// They grow as those of abi.h do.
 #pragma once
 
 #include <initializer_list>
@@ -53,6 +53,7 @@ struct Option {
   uint8_t returned_count;
   bool with_gil;
   bool auto_gpu;
+  uint8_t operand_count;
 };
 
 // One way to call an option. Its parameters are the option's operands.
@@ -81,9 +82,13 @@ struct Library {
   const Function* functions;
   int function_count;
   const Option* options;
+  int option_count;
   // CPU, then CUDA. Each is null or holds a thunk for each option, null where it does not exist.
   // Without generic blocks, the Float column holds them all.
-  const Thunk* columns[2][TH_DTYPE_COUNT];
+  const Thunk* columns[2][TH_MAX_DTYPES];
+  // As the extension was compiled.
+  uint16_t size = sizeof(Library), function_size = sizeof(Function);
+  uint16_t overload_size = sizeof(Overload), option_size = sizeof(Option);
 };
 
 // AS_REAL and defaults: the cast of tensors' elements, which also reaches THHalf and other types.

@@ -35,8 +35,10 @@ from thnn._runtime import (
     vector_targets,
 )
 from thnn._tensors.interop import tensor
+from thnn._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from thnn import build as build
     from thnn import nn as nn
     from thnn import ops as ops
     from thnn._tensor import *  # noqa: F403

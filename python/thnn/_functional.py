@@ -5,7 +5,6 @@ Each framework's rules are read from this one model, which therefore imports non
 
 from __future__ import annotations
 
-import importlib
 import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -52,7 +51,7 @@ def parameters_of(kernel: Any) -> dict[str, Parameter]:
 
 def namespace_of(op: Any, name: str = "ops") -> Any:
     """A namespace of the extension that an op belongs to."""
-    return getattr(importlib.import_module(op.__module__), name)
+    return getattr(op._module, name)
 
 
 def marked_backward(forward: Any, namespace: Any) -> list[Any]:
@@ -110,9 +109,8 @@ class Form:
     def _link(
         self, kernel: Any, sources: Mapping[str, Override], gradients: Mapping[str, str]
     ) -> Backward:
-        is_marked = kernel.__module__ == self.forward.__module__ and kernel._descriptor[
-            1
-        ] in self.marks.get("backward", ())
+        is_sibling = kernel._module is self.forward._module
+        is_marked = is_sibling and kernel._descriptor[1] in self.marks.get("backward", ())
         parameters, found = parameters_of(kernel), {}
         for name, p in parameters.items():
             p = p if is_marked else _unmarked.with_links(p, self.parameters)

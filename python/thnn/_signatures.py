@@ -39,7 +39,7 @@ class Parameter(NamedTuple):
     enum: Any = None  # the module's IntEnum whose members it takes
 
 
-_enums: dict[tuple[str, str], Any] = {}  # by their module's name and their own
+_enums: dict[tuple[ModuleType, str], Any] = {}
 
 
 def add_enums(request: tuple[ModuleType, str]) -> None:
@@ -47,7 +47,7 @@ def add_enums(request: tuple[ModuleType, str]) -> None:
     module, text = request
     for name, members in json.loads(text).items():
         made = enum.IntEnum(name, members, module=module.__name__)  # type: ignore[misc]
-        _enums[module.__name__, name] = made
+        _enums[module, name] = made
         setattr(module, name, made)
 
 
@@ -61,7 +61,7 @@ def parameters(function: Any) -> tuple[Parameter, ...]:
 
     def parameter(row: Any, rest: Any) -> Parameter:
         p = Parameter(*row, **rest)
-        kind = p.enum and _enums[function.__module__, p.enum]
+        kind = p.enum and _enums[function._module, p.enum]
         default = False if p.default is None and p.type == "bool" else p.default
         if kind and default is not None:
             default = kind(default)

@@ -8,9 +8,9 @@ import thnn_codegen
 
 ROOT = Path(thnn_codegen.__file__).parent
 LAYERS = [
-    *("errors", "limits", "settings"),
+    *("_version", "errors", "limits", "settings"),
     *("model", "aten", "readers", "conventions", "emitters"),
-    *("preprocess", "outputs", "generate", "dump", "cli", "__main__"),
+    *("preprocess", "outputs", "generate", "extension", "dump", "cli", "__main__"),
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

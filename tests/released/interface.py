@@ -127,7 +127,8 @@ def kernels():
 def symbols():
     found = {}
     for library in os.environ["LIBRARIES"].split():
-        listing = _run("nm", "--dynamic", "--defined-only", "--just-symbols", library)
+        options = "--dynamic", "--defined-only", "--just-symbols", "--without-symbol-versions"
+        listing = _run("nm", *options, library)
         names = [name for name in listing.split() if re.match("TH(?!CFake)", name)]
         found |= {f"{Path(library).name} {name}": [] for name in names}
     return found

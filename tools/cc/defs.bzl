@@ -4,14 +4,9 @@ The flags live here, not in .bazelrc, so that they hold when another module buil
 """
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":flags.bzl", "CXX_STANDARD", "HOST_OPTIONS")
 
-COPTS = [
-    "-std=c++17",
-    "-fvisibility=hidden",
-    "-fvisibility-inlines-hidden",
-    # Nothing reads errno, and setting it keeps sqrt and its like from being inlined.
-    "-fno-math-errno",
-]
+COPTS = CXX_STANDARD + HOST_OPTIONS
 
 _OPENBLAS = Label("//tools/deps:openblas")
 

@@ -1,7 +1,7 @@
 """CUDA targets with this project's flags. Without --config=cuda they are skipped."""
 
 load("@rules_cuda//cuda:defs.bzl", "cuda_library")
-load("//tools/cc:defs.bzl", "COPTS")
+load("//tools/cc:flags.bzl", "CXX_STANDARD", "HOST_OPTIONS", "NVCC_OPTIONS")
 
 _IS_ENABLED = Label(":is_enabled")
 _INCOMPATIBLE = Label("@platforms//:incompatible")
@@ -20,13 +20,7 @@ def thnn_cuda_library(name, copts = [], host_copts = [], **kwargs):
     kwargs.setdefault("target_compatible_with", requires_cuda())
     cuda_library(
         name = name,
-        copts = [
-            "-std=c++17",
-            "--extended-lambda",
-            "--expt-relaxed-constexpr",
-            # Otherwise a call of host code from a functor is dropped, with only a warning.
-            "--Werror=cross-execution-space-call",
-        ] + copts,
-        host_copts = [option for option in COPTS if not option.startswith("-std=")] + host_copts,
+        copts = CXX_STANDARD + NVCC_OPTIONS + copts,
+        host_copts = HOST_OPTIONS + host_copts,
         **kwargs
     )

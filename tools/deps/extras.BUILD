@@ -12,6 +12,11 @@ py_library(
     imports = ["site-packages"],
 )
 
+alias(
+    name = "tvm_ffi",
+    actual = ":torch",  # the folder holds both
+)
+
 # The whole package as files, for a benchmark that runs the compiler itself.
 filegroup(
     name = "nanobind_files",

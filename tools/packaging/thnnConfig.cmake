@@ -1,4 +1,5 @@
-# find_package(thnn) defines thnn::TH, the tensor core, and thnn::THNN, the kernels.
+# find_package(thnn) defines thnn::TH, the tensor core, and thnn::THNN, the kernels,
+# and the function thnn_add_extension.
 get_filename_component(_thnn_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
 if(NOT TARGET thnn::TH)
@@ -10,3 +11,5 @@ if(NOT TARGET thnn::TH)
   endforeach()
   set_target_properties(thnn::THNN PROPERTIES INTERFACE_LINK_LIBRARIES thnn::TH)
 endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/thnnAddExtension.cmake")

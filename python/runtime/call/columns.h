@@ -14,7 +14,7 @@ struct Callable {
   const char* prefix;  // such as the column
   const char* name;
   const char* doc;
-  PyObject* module_name;
+  PyObject* module;
   PyObject* cuda_loader;  // returns the namespace that holds `cuda_twin`
   PyObject* cuda_twin;    // the callable of the same name that has the CUDA columns
 

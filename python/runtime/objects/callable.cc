@@ -23,15 +23,17 @@ PyObject* get_qualified_name(PyObject* self, void*) {
 // A property of this name would hide the class's own module.
 PyObject* get_attribute(PyObject* self, PyObject* name) {
   if (PyUnicode_CompareWithASCIIString(name, "__module__") == 0) {
-    return Py_NewRef(as_callable(self).module_name);
+    return PyModule_GetNameObject(as_callable(self).module);
   }
   return PyObject_GenericGetAttr(self, name);
 }
 
 PyObject* represent(PyObject* self) {
   const Callable& callable = as_callable(self);
-  return PyUnicode_FromFormat("<function %U.%s%s%s>", callable.module_name, callable.scope,
-                              callable.prefix, callable.name);
+  const char* module = PyModule_GetName(callable.module);
+  if (!module) return nullptr;
+  return PyUnicode_FromFormat("<function %s.%s%s%s>", module, callable.scope, callable.prefix,
+                              callable.name);
 }
 
 // Having __get__ at all makes inspect and pydoc treat the object as a routine.
@@ -50,7 +52,7 @@ PyObject* set_cuda_loader(PyObject* self, PyObject* loader) {
 
 void deallocate(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  Py_XDECREF(as_callable(self).module_name);
+  Py_XDECREF(as_callable(self).module);
   Py_XDECREF(as_callable(self).cuda_loader);
   Py_XDECREF(as_callable(self).cuda_twin);
   type->tp_free(self);
@@ -62,7 +64,10 @@ PyGetSetDef names[] = {{"__name__", get_name, nullptr, nullptr, nullptr},
                        {}};
 
 PyMemberDef members[] = {
-    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Callable, vectorcall), READONLY, nullptr}, {}};
+    {"__vectorcalloffset__", T_PYSSIZET, offsetof(Callable, vectorcall), READONLY, nullptr},
+    // Its name would not do, since thnn.build loads many modules of one name.
+    {"_module", T_OBJECT, offsetof(Callable, module), READONLY, nullptr},
+    {}};
 
 PyMethodDef methods[] = {
     {"__reduce__", reduce, METH_NOARGS, nullptr},
@@ -111,8 +116,7 @@ PyTypeObject* add_callable_type(PyObject* runtime, const char* name, int size,
 
 Callable* new_callable(PyTypeObject* type, PyObject* module, vectorcallfunc call, const char* scope,
                        const char* prefix, const char* name, const char* doc) {
-  Ref module_name(PyModule_GetNameObject(module));
-  PyObject* object = module_name ? type->tp_alloc(type, 0) : nullptr;
+  PyObject* object = type->tp_alloc(type, 0);
   if (!object) return nullptr;
   Callable& callable = as_callable(object);
   callable.vectorcall = call;
@@ -120,7 +124,7 @@ Callable* new_callable(PyTypeObject* type, PyObject* module, vectorcallfunc call
   callable.prefix = prefix;
   callable.name = name;
   callable.doc = doc;
-  callable.module_name = module_name.release();
+  callable.module = Py_NewRef(module);
   return &callable;
 }
 

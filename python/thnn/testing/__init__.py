@@ -7,7 +7,6 @@ import contextlib
 import fnmatch
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -125,8 +124,8 @@ def _refuse_slips(ops: list[Any], values: Hooks, examples: int, patterns: list[s
     if examples < 1:
         raise ValueError(f"examples must be positive, but is {examples}")
     # One table may serve a whole module, so all of its kernels count here.
-    modules = dict.fromkeys(op.__module__ for op in ops)
-    every = {op.__name__: op for name in modules for op in ops_of(sys.modules[name])}
+    modules = dict.fromkeys(op._module for op in ops)
+    every = {op.__name__: op for module in modules for op in ops_of(module)}
     for pattern in [*patterns, *(f"{pattern}:*" for pattern in values)]:
         kernels, _, checks = pattern.partition(":")
         if not fnmatch.filter(every, kernels):

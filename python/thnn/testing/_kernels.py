@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +51,9 @@ class Kernel:
     @functools.cached_property
     def columns(self) -> list[Column]:
         """The first is the reference, in which calls are drawn."""
-        modules, name = [self.op.__module__], self.op._descriptor[1]
-        if modules == ["thnn._THNN"] and cuda.is_available():
-            modules.append("thnn._THCUNN")
+        modules, name = [self.op._module], self.op._descriptor[1]
+        if self.op.__module__ == "thnn._THNN" and cuda.is_available():
+            modules.append(importlib.import_module("thnn._THCUNN"))
         found = [_column(f) for module in modules for f in _functions(module).get(name, ())]
         usable = (column for column in found if not column.cuda or cuda.is_available())
         return sorted(usable, key=lambda c: (c.cuda, not is_real(c.dtype), -c.dtype.itemsize))
@@ -105,9 +106,9 @@ def ops_of(target: Any) -> list[Any]:
 
 
 @functools.cache
-def _functions(module: str) -> dict[str, list[Any]]:
+def _functions(module: ModuleType) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
-    for function in vars(importlib.import_module(module)).values():
+    for function in vars(module).values():
         if isinstance(function, _runtime.Kernel):
             found.setdefault(function._descriptor[1], []).append(function)
     return found

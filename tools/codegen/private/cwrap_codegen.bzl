@@ -10,6 +10,7 @@ _OUTPUTS = {
     "cpp_header": "The header of the generic C++ API.",
     "cpp_source": "The source of the generic C++ API.",
     "lua_module": "The LuaJIT module.",
+    "python_loader": "The `__init__.py` of an extension that is shipped as a package.",
     "python_source": "The C++ source of the Python extension.",
     "python_stub": "The extension's `.pyi`.",
     "reference": "The Markdown reference page.",

@@ -7,11 +7,11 @@ load("//tools/cuda:defs.bzl", "if_cuda")
 load(":abi_tag.bzl", "abi_tag", "tagged_library")
 load(":cwrap_codegen.bzl", "cwrap_codegen")
 load(":kernel_library.bzl", "kernel_library")
+load(":kernel_wheel.bzl", "shipped_package")
 load(":py_extension.bzl", "py_extension")
 
 _TH = Label("//third_party/th")
 _CUDA_EXECUTOR = Label("//third_party/thcunn:thc")
-_EXACT_ARGUMENTS = Label(":exact_arguments")
 _SELF_CONTAINED = Label(":self_contained")
 
 def _is_header(file):
@@ -89,7 +89,7 @@ def kernel_extension(
 
     def for_device(target, columns, files, **attributes):
         headers = [file for file in files if _is_header(file)]
-        cc_library(name = target + ".templates", hdrs = headers, deps = deps + [_EXACT_ARGUMENTS], **kwargs)
+        cc_library(name = target + ".templates", hdrs = headers, deps = deps, **kwargs)
         kernel_library(
             name = target,
             hdrs = [],
@@ -98,9 +98,7 @@ def kernel_extension(
                 "columns": columns,
                 "namespace": namespace,
                 "srcs": [cwrap],
-                "template_headers": [_include_path(file) for file in headers] + [
-                    "tools/codegen/private/exact_arguments.h",
-                ],
+                "template_headers": [_include_path(file) for file in headers] + ["th/exact_arguments.h"],
             },
             families = None,
             srcs = [file for file in files if not _is_header(file)],
@@ -137,6 +135,7 @@ def kernel_extension(
         srcs = [cwrap],
         module = name.replace("/", "."),
         plugins = ["StandaloneExtension", "NullableArguments", "AutoGPU"],
+        python_loader = name + ".loader.py",
         python_source = name + ".python.cc",
         python_stub = name + ".pyi",
         **kwargs
@@ -144,13 +143,24 @@ def kernel_extension(
 
     # The module holds the kernels itself. The loader keeps one library of each name, and no name is
     # unique among packages that were built apart.
+    contents = [name + "_c.all_objects", Label("//python:abi")]
     py_extension(
         name = name,
         srcs = [name + ".python.cc"],
         data = [name + ".pyi", library],
         imports = imports,
         py_deps = [Label("//python:runtime")],
-        deps = [name + "_c.all_objects", Label("//python:abi")],
+        deps = contents,
+        **kwargs
+    )
+    shipped_package(
+        name = name + ".shipped",
+        bindings = name + ".python.cc",
+        loader = name + ".loader.py",
+        module = name,
+        root = imports[0] if imports else "/".join([".." for _ in native.package_name().split("/")]),
+        stub = name + ".pyi",
+        deps = contents,
         **kwargs
     )
 

@@ -21,6 +21,7 @@ _OUTPUTS = {
     "c_header": "concrete C prototypes",
     "python_source": "the C++ source of a Python extension",
     "python_stub": "its .pyi stub",
+    "python_loader": "its __init__.py, where it is shipped as a package",
     "cpp_header": "the header of the generic C++ API",
     "cpp_source": "its source",
     "lua_module": "a LuaJIT FFI module",
@@ -82,6 +83,21 @@ def _generate(args: argparse.Namespace, diagnostics: Diagnostics) -> None:
     if args.cpp_source and not settings.cpp_include:
         args.fail("--cpp-source needs --cpp-header or --cpp-include")
     write_all(generate(args.inputs, outputs, entry_points, settings, diagnostics))
+
+
+def _extension(args: argparse.Namespace, diagnostics: Diagnostics) -> None:
+    from thnn_codegen.extension import Extension
+
+    extension = Extension(
+        args.module,
+        args.header,
+        args.templates,
+        args.cuda_templates,
+        args.types,
+        args.cuda_types,
+        args.namespace,
+    )
+    write_all(extension.generate(args.folder, diagnostics))
 
 
 def _settings(args: argparse.Namespace) -> Settings:
@@ -152,6 +168,20 @@ def _parser() -> argparse.ArgumentParser:
         group.add_argument("--" + key.replace("_", "-"), metavar="FILE", help=text)
     _add_reading_options(generate)
     _add_emitter_options(generate)
+
+    extension = commands.add_parser("extension", help="write what a Python extension is built of")
+    extension.set_defaults(run=_extension, strict=True)
+    extension.add_argument("module", metavar="MODULE", help="its name, which may be dotted")
+    extension.add_argument("header", metavar="HEADER", help="the prototypes and marks")
+    extension.add_argument("folder", metavar="FOLDER", help="where to write")
+    extension.add_argument("--namespace", metavar="NS", help="of the templates (default: MODULE's)")
+    for flag, metavar, text in [
+        ("--templates", "H", "headers that define the kernels"),
+        ("--cuda-templates", "H", "more of them, for nvcc alone"),
+        ("--types", "COLUMN", "on the CPU, such as Float"),
+        ("--cuda-types", "COLUMN", "such as Cuda"),
+    ]:
+        extension.add_argument(flag, nargs="*", default=[], metavar=metavar, help=text)
 
     dump = commands.add_parser("dump", help="print what was read, as JSON")
     dump.set_defaults(run=_dump, fail=dump.error)

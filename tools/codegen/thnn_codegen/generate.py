@@ -17,6 +17,7 @@ EMITTERS = {
     "c_header": ("c.entry_points", "emit_c_header"),
     "python_source": ("python", "emit_extension"),
     "python_stub": ("python", "emit_stub"),
+    "python_loader": ("python", "emit_loader"),
     "cpp_header": ("cpp", "emit_header"),
     "cpp_source": ("cpp", "emit_source"),
     "lua_module": ("lua", "emit_module"),

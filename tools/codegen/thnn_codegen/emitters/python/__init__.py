@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
+from thnn_codegen._version import __version__
 from thnn_codegen.conventions.kernels import enums
 from thnn_codegen.emitters.python import columns, descriptors, marks, stubs
 from thnn_codegen.emitters.python.library import bind_library
@@ -51,6 +52,18 @@ def emit_stub(documents: Sequence[Document], settings: Settings) -> str:
         enums=_enums(documents),
         methods=[stub for is_method, stub in written if is_method],
         ops=[stubs.op_stub(kernel) for kernel in descriptors.first_columns(bound)],
+    )
+
+
+def emit_loader(documents: Sequence[Document], settings: Settings) -> str:
+    """The `__init__.py` beside a binary that links none of thnn's libraries."""
+    _check_settings(settings)
+    kernels = [d.kernel for d in declarations_of(documents) if d.kernel]
+    return render(
+        "python/templates/loader.py.j2",
+        binary=settings.module.rpartition(".")[2] + ".abi3.so",
+        version=__version__,
+        cuda=any(not kernel.plain and COLUMNS[kernel.column].cuda for kernel in kernels),
     )
 
 

@@ -2,6 +2,6 @@ prefix=${pcfiledir}/../..
 
 Name: thnn
 Description: THNN's neural-network kernels behind a C ABI
-Version: 0.1.0
+Version: @VERSION@
 Cflags: -I${prefix}/include
 Libs: -L${prefix}/lib -Wl,-rpath,${prefix}/lib -lTHNN -lTH

@@ -1,0 +1,1 @@
+../../../python/thnn/_version.py
