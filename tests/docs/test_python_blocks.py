@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,9 @@ def refused(statement, kind, message, scope):
 
 @pytest.mark.parametrize("code", list(pages()))
 def test_the_blocks_run(code, tmp_path, monkeypatch):
+    for header in Path("tests/docs").glob("*.h"):
+        shutil.copyfile(header, tmp_path / header.name)
+    monkeypatch.setenv("THNN_CACHE", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     code = REFUSED.sub(lambda match: f"refused(*{match.groups()}, globals())", code)
     exec(code, {"refused": refused, "mine": yaml_blocks, "thnn": thnn})

@@ -27,8 +27,16 @@ def copy_sources(destination, folder="."):
     for name in listing.split("\0"):
         if (source / name).is_file():
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(source / name, destination / name)
+            shutil.copy(source / name, destination / name, follow_symlinks=False)
     return destination
+
+
+def copy_example(destination):
+    """examples/downstream, as a module of its own."""
+    folder = copy_sources(destination, "examples/downstream")
+    for name in ("MODULE.bazel", "WORKSPACE"):
+        (folder / name).write_text((folder / name).read_text().replace("../..", str(ROOT)))
+    return folder
 
 
 class Workspace:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checkouts import ROOT, copy_sources, run, workspace
+from checkouts import ROOT, copy_example, copy_sources, run, workspace
 
 # Each prompt's tokens and the 32 that follow, from transformers 5.27.1 on torch 2.13.0 (CPU):
 #   model = GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2", dtype=torch.float32)
@@ -27,10 +27,7 @@ GREEDY = {
 
 @pytest.fixture(scope="module")
 def downstream(tmp_path_factory):
-    folder = copy_sources(tmp_path_factory.mktemp("downstream"), "examples/downstream")
-    for name in ("MODULE.bazel", "WORKSPACE"):
-        (folder / name).write_text((folder / name).read_text().replace("../..", str(ROOT)))
-    with workspace(folder) as module:
+    with workspace(copy_example(tmp_path_factory.mktemp("downstream"))) as module:
         yield module
 
 
@@ -157,5 +154,5 @@ def test_a_template_with_no_body_fails_the_link_by_name(downstream):
 
 def test_the_tutorial_quotes_it():
     tutorial = (ROOT / "docs/tutorial.md").read_text()
-    for name in ("BUILD.bazel", "rotary.h"):
+    for name in ("BUILD.bazel", "CMakeLists.txt", "pyproject.toml", "rotary.h"):
         assert (ROOT / "examples/downstream" / name).read_text() in tutorial

@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
-from checkouts import ROOT, copy_sources, run
+from checkouts import ROOT, run
 
 C_PROGRAM = r"""
 #include <stdio.h>
@@ -45,30 +44,6 @@ BEYOND_STUBTEST = [
     # Derived at run time, so type checkers do not know it.
     r"thnn\.nn\.__all__",
 ]
-
-
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    """The bin folder of a new virtual environment."""
-    folder = tmp_path_factory.mktemp("venv")
-    run(os.environ.get("THNN_TEST_PYTHON", sys.executable), "-m", "venv", folder)
-    return folder / "bin"
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory, programs):
-    checkout = copy_sources(tmp_path_factory.mktemp("checkout"))
-    folder = tmp_path_factory.mktemp("wheel")
-    run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", folder, checkout)
-    shutil.rmtree(checkout)
-    (path,) = folder.iterdir()
-    return path
-
-
-@pytest.fixture(scope="module")
-def package(programs, wheel):
-    run(programs / "pip", "install", wheel, "auditwheel", "mypy")
-    return Path(run(programs / "python", "-I", "-c", "import thnn; print(*thnn.__path__)").strip())
 
 
 def test_the_tag_is_the_interpreters(programs, wheel):

@@ -53,6 +53,7 @@ pip_install() {
   shift 2
   [[ -d $folder ]] && return
   rm -rf "$folder.partial"
+  mkdir -p "$folder.partial" # it stays empty for a requirement whose marker is false
   "$prefix/bin/python" -I -m pip install --quiet --only-binary :all: --root-user-action ignore \
     --no-warn-conflicts --target "$folder.partial" "$@"
   mv "$folder.partial" "$folder"
@@ -60,11 +61,12 @@ pip_install() {
 
 # install_pinned PREFIX FILE...: a folder per package, so that a target sees only its own deps.
 install_pinned() {
-  local prefix=$1 requirement
+  local prefix=$1 requirement pin
   shift
   grep -h '^[a-z]' "$@" | while read -r requirement; do
+    pin=${requirement%% *}
     echo "Installing $requirement"
-    pip_install "$prefix" "$prefix/share/pypi/${requirement/==/-}" --no-deps "$requirement"
+    pip_install "$prefix" "$prefix/share/pypi/${pin/==/-}" --no-deps "$requirement"
   done
 }
 

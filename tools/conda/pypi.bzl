@@ -42,11 +42,13 @@ def _requirements(metadata):
     return depset(names).to_list()
 
 def _pypi_repository_impl(ctx):
-    lines = [line.partition("#")[0].strip() for line in ctx.read(ctx.attr.lock).splitlines()]
-    pins = {_normalize(line.partition("==")[0]): line.replace("==", "-") for line in lines if line}
+    lines = [line.partition("#")[0].partition(";")[0].strip() for line in ctx.read(ctx.attr.lock).splitlines()]
+    folders = {line: conda_prefix(ctx).get_child("share/pypi", line.replace("==", "-")) for line in lines if line}
+
+    # A pin for another Python has an empty folder.
+    pins = {_normalize(line.partition("==")[0]): folder for line, folder in folders.items() if folder.readdir()}
     ctx.file("BUILD.bazel")
-    for name, pin in pins.items():
-        folder = conda_prefix(ctx).get_child("share/pypi", pin)
+    for name, folder in pins.items():
         info = [entry for entry in folder.readdir() if entry.basename.endswith(".dist-info")][0]
         metadata = info.get_child("METADATA")
         ctx.symlink(folder, name + "/site-packages")

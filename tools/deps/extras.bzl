@@ -6,7 +6,7 @@ They stay out of the lock files because what torch needs differs from one build 
 def _extras_repository_impl(ctx):
     folder = ctx.os.environ.get("THNN_EXTRAS")
     if not folder:
-        fail("torch and nanobind are not installed: run `./bazelw install-extras`, or set " +
+        fail("the peers are not installed: run `./bazelw install-extras`, or set " +
              "THNN_EXTRAS to a `pip install --target` folder of tools/requirements/extras.txt")
     folder = ctx.path(folder)
     ctx.symlink(folder, "site-packages")

@@ -1,4 +1,4 @@
-# The linters, what mypy needs to see, and the runner of tests/end_to_end.
+# The linters, what mypy needs to see, and what runs tests/end_to_end.
 channels:
   - conda-forge
   - nodefaults
@@ -11,6 +11,7 @@ dependencies:
   - jinja2=3.1.6
   - mypy=2.3.0
   - numpy=2.4.6
+  - patchelf=0.17.2
   - pytest=9.1.1
   - python=3.11
   - ruff=0.16.9

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import runpy
@@ -38,7 +39,6 @@ class Compiler:
     def __post_init__(self) -> None:
         if not _INCLUDE.is_dir():
             raise BuildError(f"{_INCLUDE} is missing: install thnn, or depend on //python:thnn")
-        self._flags = runpy.run_path(str(SHARE / "flags.bzl"))
         program, *options = shlex.split(os.environ.get("CXX", "")) or ["c++"]
         self._cxx = [_find(program, "install g++, or name a C++ compiler in $CXX"), *options]
         if self.cuda_arch:
@@ -82,6 +82,10 @@ class Compiler:
         return [Path(file) for rule in rules for file in _prerequisites(rule)] + [
             *map(Path, archives)
         ]
+
+    @functools.cached_property
+    def _flags(self) -> dict[str, list[str]]:
+        return runpy.run_path(str(SHARE / "flags.bzl"))
 
     def _common(self) -> list[str]:
         defines = [f"-D{name}" for name in ["NDEBUG", *self._flags["INSTALLED_DEFINES"]]]
