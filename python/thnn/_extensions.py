@@ -67,7 +67,9 @@ def import_shipped(name: str, binary: str, *, built_with: str, cuda: bool, **lat
             "install one that was built with --config=cuda",
             name=name,
         )
-    sys.modules[name] = load_binary(name, os.path.join(sys.modules[name].__path__[0], binary))
+    package = sys.modules[name]
+    sys.modules[name] = load_binary(name, os.path.join(package.__path__[0], binary))
+    sys.modules[name].__file__ = package.__file__  # which has the stub beside it
 
 
 def _release(version: str) -> list[int]:

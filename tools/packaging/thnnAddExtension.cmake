@@ -83,7 +83,7 @@ function(thnn_add_extension module)
     "$<$<COMPILE_LANGUAGE:CUDA>:${_thnn_NVCC_OPTIONS};${through_nvcc}>")
   target_compile_definitions(${module} PRIVATE ${_thnn_INSTALLED_DEFINES})
   target_include_directories(${module} PRIVATE "${prefix}/include")
-  target_link_options(${module} PRIVATE "$<HOST_LINK:${_thnn_SELF_CONTAINED}${prefix}/share/self_contained.lds>")
+  target_link_options(${module} PRIVATE "${_thnn_SELF_CONTAINED}${prefix}/share/self_contained.lds")
 
   install(TARGETS ${module} LIBRARY DESTINATION "${path}")
   install(FILES ${python_files} DESTINATION "${path}")

@@ -254,7 +254,7 @@ def draw_case(kernel: Kernel, choices: Choices, hooks: Hooks) -> Case:
         elif kind in ("incoming", "gradient"):
             owner = known[key if kind == "incoming" else key[0]]
             if name in present and (owner is not None or p.role == "out"):
-                arguments.shapes[name] = np.shape(owner)
+                arguments.shapes[name] = () if owner is None else owner.shape
             if p.role != "modified" or kind == "incoming" or name not in arguments.shapes:
                 continue
             value = np.zeros(arguments.shapes[name])
