@@ -6,6 +6,7 @@
 #include "python/runtime/arrays/tensor.h"
 #include "python/runtime/call/operands.h"
 #include "python/runtime/objects/objects.h"
+#include "python/runtime/xla/handler.h"
 #include "th/THCuda.h"
 #include "th/THWinograd.h"
 
@@ -103,6 +104,23 @@ void define_cuda(py::module_& module) {
              [](const std::string& path) { check_th(THCuda_setBlasLibrary(path.c_str())); });
 }
 
+// thnn.jax checks the arguments of these.
+void define_xla(py::module_& module) {
+  module.def("xla_handler", [](bool cuda) { return py::capsule(xla::handler(cuda)); });
+  module.def("xla_prepare", [](const std::string& name, py::handle kernel, const py::tuple& objects,
+                               const py::list& places, int number_size) {
+    std::vector<std::vector<xla::Buffer>> buffers(places.size());
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      for (const py::handle item : places[i]) {
+        const auto [place, dtype] = item.cast<std::pair<int, int>>();
+        buffers[i].push_back({place, dtype});
+      }
+    }
+    check_python(xla::prepare(name, *as_kernel(kernel.ptr()).kernel,
+                              PySequence_Fast_ITEMS(objects.ptr()), std::move(buffers), number_size));
+  });
+}
+
 }  // namespace
 
 }  // namespace thnn::python
@@ -128,6 +146,7 @@ PYBIND11_MODULE(_runtime, module) {
   module.attr("element_types") = py::tuple(rows);
   define_settings(module);
   define_cuda(module);
+  define_xla(module);
   module.def(
       "from_dlpack", [](const py::object& array) { return steal(view_as_tensor(array.ptr())); },
       py::arg("array"), py::pos_only(),

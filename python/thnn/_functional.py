@@ -5,11 +5,13 @@ Each framework's rules are read from this one model, which therefore imports non
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from thnn import _signatures, _unmarked
+from thnn import _runtime, _signatures, _unmarked
 from thnn._signatures import Parameter
 
 Kind: TypeAlias = Literal["value", "axis", "constant", "scale", "incoming", "gradient", "computed"]
@@ -52,6 +54,27 @@ def parameters_of(kernel: Any) -> dict[str, Parameter]:
 def namespace_of(op: Any, name: str = "ops") -> Any:
     """A namespace of the extension that an op belongs to."""
     return getattr(op._module, name)
+
+
+@functools.cache
+def columns_of(module: ModuleType) -> dict[str, list[Any]]:
+    """The function of each column, by its kernel's name."""
+    found: dict[str, list[Any]] = {}
+    for function in vars(module).values():
+        if isinstance(function, _runtime.Kernel):
+            found.setdefault(function._descriptor[1], []).append(function)
+    return found
+
+
+def ops_of(target: Any) -> list[Any]:
+    """Those of a module or a namespace, or the one op that `target` is."""
+    if isinstance(target, _runtime.Op):
+        return [target]
+    holder = getattr(target, "ops", target)
+    members = (getattr(holder, name) for name in dir(holder) if not name.startswith("__"))
+    if found := [member for member in members if isinstance(member, _runtime.Op)]:
+        return found
+    raise TypeError(f"expected a generated module, its `ops` or one of them, not {target!r}")
 
 
 def marked_backward(forward: Any, namespace: Any) -> list[Any]:
@@ -146,7 +169,7 @@ class Form:
 
 def fitted(gradient: Any, name: str, owner: Any, owner_name: str) -> Any:
     """Sums a gradient over the batch where its owner, such as a gate's bias, was broadcast."""
-    if gradient.shape == owner.shape:
+    if gradient.ndim == owner.ndim and gradient.shape == owner.shape:
         return gradient
     if math.prod(gradient.shape[1:]) == math.prod(owner.shape):
         return gradient.sum(0).reshape(owner.shape)

@@ -103,15 +103,28 @@ class Sizes:
         self.named: dict[str, Size] = dict(integers)
         # What `...` and each optional axis stand for.
         self._groups: dict[str, Shape] = {}
-        inputs = []
+        self._forms: dict[str, Json] = {}  # the one that each input has
         for mark in (mark for mark in marks.get("inputs", ()) if mark["name"] in shapes):
             if form := self._input_form(mark):
                 self._bind(shapes[mark["name"]], form)
-                inputs.append((mark["name"], form))
-        for name, form in inputs:
+                self._forms[mark["name"]] = form
+        for name, form in self._forms.items():
             self._require(name, form)
-        for name, form in inputs:
+        for name, form in self._forms.items():
             self._expect(name, form)
+
+    def leading(self, name: str, axis: str) -> bool | None:
+        """Whether a tensor has a dimension for this axis. None unless its mark starts with it."""
+        form = self._forms.get(name)
+        if mark := self._outputs.get(name):
+            holds = self._value(mark.get("condition", 1), name)
+            (form,) = mark.get("forms" if holds else "otherwise", [None])
+        if form and form["kind"] == "like":
+            return self.leading(form["like"], axis)
+        if not form or form["kind"] != "axes" or "at" in form or not form.get("axes"):
+            return None
+        kind, first = form["axes"][0]
+        return (kind == "named" or bool(self._groups[axis])) if first == axis else None
 
     def of_input(self, name: str) -> Shape:
         """The first shape that an input may have, given all of its `names_in`."""

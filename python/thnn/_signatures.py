@@ -37,6 +37,7 @@ class Parameter(NamedTuple):
     strided: bool = False
     default: Any = None  # what `ops` passes for it, if its supply is "default"
     enum: Any = None  # the module's IntEnum whose members it takes
+    mask: bool = False  # a result whose bytes are booleans
 
 
 _enums: dict[tuple[ModuleType, str], Any] = {}
@@ -60,7 +61,7 @@ def parameters(function: Any) -> tuple[Parameter, ...]:
     rows, others = function._descriptor[3], marks(function).get("parameters", ())
 
     def parameter(row: Any, rest: Any) -> Parameter:
-        p = Parameter(*row, **rest)
+        p = Parameter(*row[:-1], **rest)._replace(mask=row[-1])
         kind = p.enum and _enums[function._module, p.enum]
         default = False if p.default is None and p.type == "bool" else p.default
         if kind and default is not None:

@@ -19,6 +19,9 @@ py_library(
 
 # The targets that MODULE.bazel adds to these wheels, and the path that each is made from.
 _ADDITIONS = {
+    "jaxlib": ("jaxlib/include", """
+cc_library(name = "headers", hdrs = ["include/xla/ffi/api/c_api.h"], includes = ["include"])
+"""),
     "numpy": ("numpy/_core/include", """
 cc_library(name = "headers", hdrs = glob(["include/**/*.h"]), includes = ["include"])
 """),

@@ -12,10 +12,11 @@ py_library(
     imports = ["site-packages"],
 )
 
-alias(
-    name = "tvm_ffi",
-    actual = ":torch",  # the folder holds both
-)
+# The folder holds them all.
+[alias(
+    name = name,
+    actual = ":torch",
+) for name in ("jax", "tvm_ffi")]
 
 # The whole package as files, for a benchmark that runs the compiler itself.
 filegroup(

@@ -16,15 +16,15 @@ PyObject* get_from_helper(PyObject* self, void* function) {
   return call_helper("thnn._signatures", static_cast<const char*>(function), self);
 }
 
-// The first fields of thnn._signatures.Parameter.
+// The first fields of thnn._signatures.Parameter, and its last.
 PyObject* parameter_row(const Kernel& kernel, const Parameter& p) {
   const auto flag = [&](int mask) { return PyBool_FromLong(p.flags & mask); };
   return Py_BuildValue(
-      "(sszsNNNNzsN)", p.name, scalar_type_name(p.type),
+      "(sszsNNNNzsNN)", p.name, scalar_type_name(p.type),
       p.type == Type::kTensor || p.type == Type::kTensors ? th::kDtypes[p.dtype].name : nullptr,
       kRoleNames[static_cast<int>(p.role)], flag(kOptional), flag(kSaved), flag(kGeneric),
       flag(kCuda), p.condition < 0 ? nullptr : kernel.parameters[p.condition].name,
-      kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned));
+      kSupplyNames[static_cast<int>(p.supply)], PyBool_FromLong(p.returned), flag(kBoolean));
 }
 
 // The descriptor as plain data, for thnn._signatures.

@@ -54,7 +54,7 @@ class Kernel:
         modules, name = [self.op._module], self.op._descriptor[1]
         if self.op.__module__ == "thnn._THNN" and cuda.is_available():
             modules.append(importlib.import_module("thnn._THCUNN"))
-        found = [_column(f) for module in modules for f in _functions(module).get(name, ())]
+        found = [_column(f) for module in modules for f in _functional.columns_of(module).get(name, ())]
         usable = (column for column in found if not column.cuda or cuda.is_available())
         return sorted(usable, key=lambda c: (c.cuda, not is_real(c.dtype), -c.dtype.itemsize))
 
@@ -92,26 +92,6 @@ class Kernel:
             or (other.dtype == column.dtype and other.cuda != column.cuda)
         ]
         return min(better, key=lambda other: (other.cuda, other.dtype.itemsize), default=None)
-
-
-def ops_of(target: Any) -> list[Any]:
-    """Those of a module or a namespace, or the one op that `target` is."""
-    if isinstance(target, _runtime.Op):
-        return [target]
-    holder = getattr(target, "ops", target)
-    members = (getattr(holder, name) for name in dir(holder) if not name.startswith("__"))
-    if found := [member for member in members if isinstance(member, _runtime.Op)]:
-        return found
-    raise TypeError(f"expected a generated module, its `ops` or one of them, not {target!r}")
-
-
-@functools.cache
-def _functions(module: ModuleType) -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {}
-    for function in vars(module).values():
-        if isinstance(function, _runtime.Kernel):
-            found.setdefault(function._descriptor[1], []).append(function)
-    return found
 
 
 def _column(function: Any) -> Column:

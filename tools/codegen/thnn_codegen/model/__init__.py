@@ -160,6 +160,8 @@ class Kernel:
     family: str = ""
     elementwise: bool = False
     widened: bool = False
+    autocast: bool = False
+    independent: str = ""  # an axis, or "..."
     plain: bool = False  # `name` is a C function, which is called in place of a template
     backward_of: str = ""
     formulas: tuple[str, ...] = ()  # the definitions that its shape marks use
@@ -214,6 +216,8 @@ class Prototype:
     family: str = ""
     elementwise: bool = False
     widened: bool = False
+    autocast: bool = False
+    independent: str = ""  # an axis, or "..."
     plain: bool = False  # a C function to bind as it stands
     unbound: str = ""  # why a C function that has no marks is not
     backward_of: str = ""

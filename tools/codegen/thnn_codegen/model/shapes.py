@@ -121,6 +121,16 @@ class Plan:
     names: tuple[str, ...]  # what the inputs bind, without the ellipsis
     integers: frozenset[str]  # the parameters that a mark can compute with
 
+    @property
+    def has_only_likes(self) -> bool:
+        forms = (form for shape in self.written.values() for form in shape.all_forms)
+        return all(form.kind is FormKind.LIKE for form in forms)
+
+    def starts_with(self, axis: str) -> bool:
+        """Whether this name, or the ellipsis, is the first axis of some input."""
+        forms = (form for shape in self.inputs for form in shape.all_forms if not form.at)
+        return any(form.axes[0].value.text == axis for form in forms if form.bound and form.axes[0].binds)
+
     def sizes(self, name: str) -> bool:
         """Whether a mark gives this tensor its shape."""
         own = (shape for shape in self.outputs if shape.argument.name == name)

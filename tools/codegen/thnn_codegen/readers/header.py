@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from thnn_codegen import limits
-from thnn_codegen.errors import CodegenError, Diagnostics, naming
-from thnn_codegen.model import Argument, Enum, Prototype, Role, formulas, literals, type_table
+from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming
+from thnn_codegen.model import Argument, Enum, Prototype, Role, formulas, literals, shapes, type_table
 from thnn_codegen.readers import c_declarators, c_types, gradients, marks, plain, source
 from thnn_codegen.readers.annotations import Annotations
 from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize
 from thnn_codegen.readers.guards import Guards, Verdict
-from thnn_codegen.readers.invariants import check_kernel_arguments
+from thnn_codegen.readers.invariants import check_independent, check_kernel_arguments
 from thnn_codegen.readers.marks import Mark
 
 _COLUMN = "|".join(sorted(type_table.COLUMNS, key=len, reverse=True))
@@ -43,7 +43,15 @@ def parse_header(
     for prototype in prototypes:
         with naming(prototype.name):
             check_kernel_arguments(prototype.arguments, prototype.formulas)
+            check_independent(prototype)
     return tuple(prototypes)
+
+
+def _only_value(word: str, found: Sequence[Mark], position: Position) -> str:
+    values = {mark.value or shapes.ELLIPSIS for mark in found if mark.word == word}
+    if len(values) > 1:
+        raise CodegenError(f"it has two [{word}] marks", position)
+    return "".join(values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -238,11 +246,9 @@ class _HeaderReader:
             arguments, remarks, within = self.annotations.within(
                 parts, declared, export, tokens[opener], statement.end, name.text
             )
-            forwards = {mark.value for mark in above + within if mark.word == "BACKWARD"}
-            if len(forwards) > 1:
-                raise CodegenError("it has two [BACKWARD] marks", export.position)
+            forward = _only_value("BACKWARD", above + within, export.position)
             if is_plain:
-                arguments = tuple(plain.settled(a, is_backward=bool(forwards)) for a in arguments)
+                arguments = tuple(plain.settled(a, is_backward=bool(forward)) for a in arguments)
                 return_type = self._plain_type(return_type)
             if checks_early:
                 plain.check(return_type, arguments, export.position)
@@ -259,9 +265,11 @@ class _HeaderReader:
                 elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
                 widened=statement.family in self.annotations.widened_families
                 or any(mark.word == "WIDENED" for mark in above + within),
+                autocast=any(mark.word == "AUTOCAST" for mark in above + within),
+                independent=_only_value("INDEPENDENT", above + within, export.position),
                 plain=is_plain,
                 unbound=unbound,
-                backward_of="".join(forwards),
+                backward_of=forward,
                 formulas=formulas.used_by(shaped, self.annotations.formulas),
                 guards=statement.conditions,
                 columns=statement.verdict.certain,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from thnn_codegen.errors import CodegenError, Position, quote
-from thnn_codegen.model import Argument, Role, literals, shapes, type_table
+from thnn_codegen.model import Argument, Prototype, Role, literals, shapes, type_table
 
 _CHANGED = (Role.MODIFIED, Role.ACCUMULATE)
 
@@ -65,3 +65,21 @@ def check_repeated_names(arguments: Sequence[Argument]) -> None:
         if (first := types.setdefault(argument.name, argument.type)) != argument.type:
             message = f"{argument.name} is both {first} and {argument.type}"
             raise CodegenError(message, argument.position)
+
+
+def check_independent(prototype: Prototype) -> None:
+    if not (axis := prototype.independent):
+        return
+    plan = shapes.plan(prototype.arguments, prototype.formulas)
+    tensors = [a.name for a in prototype.arguments if shapes.has_slot(a) and a.role is not Role.BUFFER]
+    if prototype.backward_of:
+        fault = f"a backward kernel takes that from {prototype.backward_of}"
+    elif plan.starts_with(axis):
+        return
+    elif axis != shapes.ELLIPSIS:
+        fault = "no input's shape starts with that axis"
+    elif sum(name not in plan.written for name in tensors) == 1 and plan.has_only_likes:
+        return
+    else:
+        fault = "no input's shape starts with ..., and the tensors are not all like one"
+    raise CodegenError(f"it cannot be [INDEPENDENT {axis}]: {fault}", prototype.position)

@@ -64,6 +64,8 @@ RULES = {
     "SCALE": Rule(Place.PARAMETER, target=_NUMBER, names_axes=True),
     "ELEMENTWISE": Rule(Place.FUNCTION),
     "WIDENED": Rule(Place.FUNCTION),
+    "AUTOCAST": Rule(Place.FUNCTION),
+    "INDEPENDENT": Rule(Place.FUNCTION, r"(\w+|\.\.\.)?", "axis"),
     "BACKWARD": Rule(Place.FUNCTION, r"of (\w+)", "of name"),
     "FORMULA": Rule(Place.HEADER, r"(.+)", "name(n) = 2 * n"),
     "FAMILY": Rule(Place.HEADER, r"(.+)", "name"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from thnn_codegen import limits
@@ -279,10 +279,7 @@ def _as_kernel(declaration: AtenDeclaration, keys: Keys) -> AtenDeclaration:
         backend_type_pairs=((column.backend, column.element.name),),
         **EVERY_REAL,
     )
-    marks = {
-        key: keys[key]
-        for key in ("family", "elementwise", "widened", "plain", "backward_of", "formulas")
-        if key in keys
-    }
+    own = {field.name for field in fields(Kernel)} - {"name", "column"}
+    marks = {key: keys[key] for key in own & keys.keys()}
     kernel = Kernel(keys["kernel"], column.name, **marks)
     return replace(declaration, options=(option,), kernel=kernel)

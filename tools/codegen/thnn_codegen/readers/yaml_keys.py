@@ -213,6 +213,8 @@ BLOCK_KEYS: Readers = {
     "family": lambda node: check_family(node.text(), node.position),
     "elementwise": Node.boolean,
     "widened": Node.boolean,
+    "autocast": Node.boolean,
+    "independent": Node.text,
     "plain": Node.boolean,
     "backward_of": Node.identifier,
     "formulas": _texts,

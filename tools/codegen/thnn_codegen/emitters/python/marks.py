@@ -23,11 +23,19 @@ def as_json(instance: Instance, forward: Instance | None, backward: Sequence[str
     marks = _present(
         backward_of=kernel.backward_of and escaping.identifier(kernel.backward_of, "python"),
         backward=[escaping.identifier(name, "python") for name in backward],
+        autocast=kernel.autocast or None,
+        independent=_independent(forward or instance),
         parameters=[_parameter(argument, forward_names) for argument in instance.arguments],
         inputs=list(map(writer.shape, plan.inputs)),
         outputs=list(map(writer.shape, plan.outputs)),
     )
     return json.dumps(marks, separators=(",", ":"))
+
+
+def _independent(instance: Instance) -> str | bool:
+    """The axis, or True where all the tensors have one shape."""
+    axis = instance.kernel.independent
+    return axis and (shapes.plan(instance.arguments, instance.kernel.formulas).has_only_likes or axis)
 
 
 def _present(**values: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What PyTorch's and JAX's rules have in common. It imports neither."""

@@ -1,0 +1,178 @@
+"""Registers an operation with torch's dispatcher: schema, kernels, autograd, vmap and autocast."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from thnn._signatures import Parameter
+from thnn._tracing.folding import fold
+from thnn._tracing.gradients import Differentiated, marked
+from thnn._tracing.operation import Operation, follows_column, qualifier
+from thnn.torch._autograd import Record
+from thnn.torch._kernels import Run, as_tuple, dtype_name, fake
+
+_C: Any = torch._C
+_TYPES = {"tensor": "Tensor", "tensors": "Tensor[]", "integers": "SymInt[]", "Generator": "Tensor"}
+_TYPES |= {"bool": "bool", "str": "str", "pointer": "int"}
+_names: set[str] = set()
+
+
+def register(
+    operation: Differentiated, run: Run, record: Record
+) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
+    """Returns what calls the operator, and gives its outputs."""
+    if not hasattr(torch.library, "register_vmap"):
+        return functools.partial(_needs_newer_torch, operation)
+    namespace = qualifier(operation.kernel._module, lambda name: bool(list(getattr(torch.ops, name))))
+    suffix = "__gradient" if operation.is_step else "" if operation is marked(operation.kernel) else "__paired"
+    stems = (f"{namespace}::{operation.name}{suffix}{number or ''}" for number in itertools.count())
+    name = next(stem for stem in stems if stem not in _names)
+    _names.add(name)
+
+    operator = reading = _Operator(name, operation, operation.state, run, record).overload
+    conditions = [operation.form.parameters[name].modified_if for name in operation.state]
+    flags = [operation.names.index(flag) for flag in conditions if flag]
+    if flags:
+        always = [name for name, flag in zip(operation.state, conditions, strict=True) if not flag]
+        reading = _Operator(f"{name}__unmodified", operation, always, run, record).overload
+    enums = [place for place, p in enumerate(operation.arguments) if p.enum]
+
+    def dispatch(args: Sequence[Any]) -> tuple[Any, ...]:
+        values = list(args)
+        for place in enums:
+            values[place] = int(values[place]) if isinstance(values[place], int) else values[place]
+        return as_tuple((operator if any([values[place] for place in flags]) else reading)(*values))
+
+    return dispatch
+
+
+def _needs_newer_torch(operation: Operation, values: Sequence[Any]) -> tuple[Any, ...]:
+    raise RuntimeError(f"{operation.name}: this call needs an operator, and so torch 2.5 or later")
+
+
+@functools.cache
+def _library(namespace: str) -> Any:
+    return torch.library.Library(namespace, "FRAGMENT")
+
+
+class _Operator:
+    def __init__(
+        self, name: str, operation: Differentiated, mutated: list[str], run: Run, record: Record
+    ) -> None:
+        self.operation, self.mutated, self._run, self._record = operation, mutated, run, record
+        namespace, _, own = name.partition("::")
+        library = _library(namespace)
+        arguments = ", ".join(map(self._declared, operation.arguments))
+        outputs = ", ".join(["Tensor"] * len(operation.outputs))
+        tags = [getattr(torch.Tag, tag, None) for tag in ("pt2_compliant_tag", "flexible_layout")]
+        library.define(f"{own}({arguments}) -> ({outputs})", tags=[t for t in tags if t is not None])
+        self.overload = getattr(getattr(torch.ops, namespace), own).default
+        library.impl(own, self.run, "CompositeExplicitAutograd")
+        library.impl(own, self.autograd, "Autograd", with_keyset=True)
+        torch.library.register_fake(name, self.fake, lib=library)
+        torch.library.register_vmap(name, self.vmap, lib=library)
+        # A gradient has the types that its forward call chose.
+        for device in () if operation.is_step else ("cpu", "cuda"):
+            key = f"Autocast{device.upper()}"
+            library.impl(own, functools.partial(self.autocast, device, key), key)
+
+    def _declared(self, p: Parameter) -> str:
+        kind = _TYPES.get(p.type) or ("float" if "float" in p.type else "int" if p.enum else "SymInt")
+        if p.name in self.mutated:
+            kind += f"(a{self.mutated.index(p.name)}!)"
+        # The compiler passes a mutating operator's arguments by keyword, to a method.
+        return f"{kind}{'?' * (p.optional or p.type == 'Generator')} {p.name}{'_' * (p.name == 'self')}"
+
+    def run(self, *values: Any) -> Any:
+        for name in self.operation.state:
+            if name not in self.mutated and self.operation.modifies(name, values):
+                raise ValueError(f"{self.overload} may not modify {name}")
+        if not torch.is_grad_enabled():
+            return _packed(self._run(*values))
+        with torch.no_grad():  # autograd has had its turn
+            return _packed(self._run(*values))
+
+    def fake(self, *values: Any) -> Any:
+        return _packed(fake(self.operation, values))
+
+    def autograd(self, keys: Any, *values: Any) -> Any:
+        tensors = self.operation.each_tensor(values)
+        if vars(forward_ad)["_current_level"] >= 0:
+            for _, name, tensor in tensors:
+                if forward_ad.unpack_dual(tensor).tangent is not None:
+                    raise NotImplementedError(
+                        f"{self.operation.name}: {name} is a dual tensor, but no kernel gives a "
+                        "forward-mode derivative"
+                    )
+
+        def below(*given: Any) -> Any:
+            with _C._AutoDispatchBelowAutograd():
+                return self.overload.redispatch(keys & _C._after_autograd_keyset, *given)
+
+        if not (torch.is_grad_enabled() and any(tensor.requires_grad for *_, tensor in tensors)):
+            return below(*values)
+
+        def within_node(*given: Any) -> tuple[Any, ...]:
+            # A node turns both modes off, but the outer levels of torch.func need them.
+            with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+                return as_tuple(below(*given))
+
+        with torch._functorch.utils.enable_single_level_autograd_function():
+            return _packed(self._record(within_node, values))
+
+    def autocast(self, device: str, key: str, *args: Any) -> Any:
+        operation, values = self.operation, list(args)
+        tensors = [(p, t) for p, _, t in operation.each_tensor(values) if follows_column(p)]
+        with _C._ExcludeDispatchKeyGuard(_C.DispatchKeySet(getattr(_C.DispatchKey, key))):
+            if {dtype_name(t) for _, t in tensors} <= {"float32", "float16", "bfloat16"}:
+                # State cannot be converted, since the kernel would change the copy.
+                choices = [dtype_name(t) for p, t in tensors if p.name in operation.state]
+                if operation.form.marks.get("autocast"):
+                    choices.append(str(torch.get_autocast_dtype(device)).removeprefix("torch."))
+                elif len({t.dtype for _, t in tensors}) == 1 and not operation.is_loss:
+                    choices.append(dtype_name(tensors[0][1]))
+                dtype = getattr(torch, next((c for c in choices if c in operation.dtypes), "float32"))
+                for place, p in enumerate(operation.arguments):
+                    if follows_column(p) and values[place] is not None and p.name not in operation.state:
+                        value = values[place]
+                        values[place] = [t.to(dtype) for t in value] if p.type == "tensors" else value.to(dtype)
+            return self.overload(*values)
+
+    def vmap(self, info: Any, axes: Sequence[Any], *args: Any) -> tuple[Any, Any]:
+        operation, count = self.operation, info.batch_size
+        for name in self.mutated:
+            if axes[operation.names.index(name)] is None and operation.modifies(name, args):
+                raise ValueError(
+                    f"{operation.name}: each call under vmap would modify {name}, so map over it too"
+                )
+
+        def each(change: Callable[[Any, int], Any]) -> list[Any]:
+            def changed(value: Any, axis: Any) -> Any:
+                if isinstance(axis, list | tuple):
+                    return list(map(changed, value, axis))
+                return value if axis is None else change(value, axis)
+
+            return list(map(changed, args, axes))
+
+        def call(values: Sequence[Any]) -> tuple[Any, ...]:
+            return as_tuple(self.overload(*values))
+
+        leading, mapped = each(lambda t, axis: t.movedim(axis, 0)), [a is not None for a in axes]
+        outputs = fold(operation, leading, mapped, count, torch.Tensor.expand, call)
+        if outputs is None and count == 0:
+            examples = each(lambda t, axis: t.new_empty(t.shape[:axis] + t.shape[axis + 1 :]))
+            outputs = [t.new_empty(0, *t.shape) for t in fake(operation, examples)]
+        elif outputs is None:
+            calls = [call(each(functools.partial(torch.select, index=i))) for i in range(count)]
+            outputs = list(map(torch.stack, zip(*calls, strict=True)))
+        return _packed(tuple(outputs)), _packed((0,) * len(outputs))
+
+
+def _packed(outputs: tuple[Any, ...]) -> Any:
+    return outputs if len(outputs) > 1 else outputs[0] if outputs else None

@@ -1,0 +1,5 @@
+import os
+
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+# Inductor's cache does not notice a change to an operator's rules.
+os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ.get("TEST_TMPDIR", "/tmp") + "/inductor"
