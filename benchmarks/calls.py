@@ -1,4 +1,4 @@
-"""What one tiny call costs, and what the bindings cost to compile, beside nanobind and PyTorch."""
+"""What one tiny call costs, and what the bindings cost to compile, beside nanobind, torch and JAX."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 import thnn
-from benchmarks import calls_compile
+from benchmarks import calls_compile, calls_frameworks
 
 CALLS_PER_ROUND = 500
 
@@ -50,6 +50,19 @@ RACES = [
             "{}.view(1, 1)",
         )
     ),
+    Race("thnn.torch.ops.Tanh", "derived(p)", "custom_op", "custom_op(p)"),
+    Race(
+        "the same, and backward",
+        "grad(derived(leaf), leaf, p)[0]",
+        "Function",
+        "grad(by_hand(leaf), leaf, p)[0]",
+    ),
+    Race(
+        "thnn.jax.ops.Tanh in jit",
+        "jitted(j).block_until_ready()",
+        "JAX",
+        "built_in(j).block_until_ready()",
+    ),
 ]
 
 
@@ -66,6 +79,7 @@ def operands() -> dict[str, object]:
         "op": thnn.ops.Threshold_updateOutput,
         "nanobind": calls_nanobind.FloatThreshold_updateOutput,
         "threshold": torch.threshold,
+        **calls_frameworks.OPERANDS,
     }
 
 
@@ -78,7 +92,7 @@ def check(race: Race) -> None:
         if result is None:
             result = names["b" if ", b," in statement else "q"]
         results.append(np.asarray(result).tolist())
-    if results[0] != results[1]:
+    if not np.allclose(results[0], results[1], rtol=1e-6, atol=0):
         raise SystemExit(f"{race.title}: thnn gives {results[0]}, {race.peer} gives {results[1]}")
 
 
@@ -94,7 +108,7 @@ def report_calls(rounds: int) -> None:
     for race in RACES:
         check(race)
         ours, theirs = nanoseconds(race, rounds)
-        times = f"thnn {ours:5.0f}  {race.peer:>8} {theirs:5.0f}"
+        times = f"thnn {ours:5.0f}  {race.peer:>9} {theirs:5.0f}"
         print(f"  {race.title:28}{times}  {theirs / ours:5.1f}x", flush=True)
 
 

@@ -2,6 +2,7 @@
 // clang-format off
 
 // Divides each row by its root mean square, then multiplies it by `weight`.
+// [INDEPENDENT]
 LLM_API void LLM_(rms_norm)(
     THTensor* input,   // [SHAPE ..., n]
     THTensor* weight,  // [SHAPE n]
@@ -19,6 +20,7 @@ LLM_API void LLM_(rms_norm_backward)(
     THTensor* grad_weight);  // [OUT] [GRADIENT of weight]
 
 // Rotary position embedding: turns each pair of neighbouring features by its own angle.
+// [INDEPENDENT]
 LLM_API void LLM_(rotary)(
     THTensor* input,    // [SHAPE ..., length, 2 * pairs]
     THTensor* angles,   // [SHAPE length, pairs] in radians

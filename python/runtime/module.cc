@@ -117,7 +117,8 @@ void define_xla(py::module_& module) {
       }
     }
     check_python(xla::prepare(name, *as_kernel(kernel.ptr()).kernel,
-                              PySequence_Fast_ITEMS(objects.ptr()), std::move(buffers), number_size));
+                              PySequence_Fast_ITEMS(objects.ptr()), std::move(buffers),
+                              number_size));
   });
 }
 

@@ -18,7 +18,9 @@ REFUSED = re.compile(r"^(.+)\n# (\w+Error): (.+)$", re.MULTILINE)
 def pages():
     for path in [Path("README.md"), *sorted(Path("docs").glob("*.md"))]:
         if code := "\n".join(re.findall(r"```python\n(.*?)```", path.read_text(), re.DOTALL)):
-            yield pytest.param(code, id=path.stem + "-with_torch" * ("import torch" in code))
+            yield pytest.param(
+                code, id=path.stem + "-with_peers" * bool(re.search("import (torch|jax)", code))
+            )
 
 
 def refused(statement, kind, message, scope):

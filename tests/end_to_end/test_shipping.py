@@ -63,7 +63,7 @@ def test_the_readmes_kernel_compiles_and_runs(python):
 
 @needs_nvcc
 def test_cuda_columns_need_only_nvcc(python):
-    code = blocks("README.md")[0].replace('source)', 'source, cuda_types=["CudaHalf", "Cuda"])')
+    code = blocks("README.md")[0].replace("source)", 'source, cuda_types=["CudaHalf", "Cuda"])')
     output = python(code + "print(my.CudaHalfscaled_square)")
     assert "[ 0.  4. 18.]\n<function my.CudaHalfscaled_square>" in output
     # Only a GPU's compiler minds this.

@@ -12,7 +12,9 @@ from thnn._tracing.gradients import marked
 from thnn.testing import legal_calls
 
 EVERY = [op.__name__ for op in ops_of(thnn.ops)]
-FORWARD = [name for name in EVERY if "backward_of" not in marked(getattr(thnn.ops, name)).form.marks]
+FORWARD = [
+    name for name in EVERY if "backward_of" not in marked(getattr(thnn.ops, name)).form.marks
+]
 DIFFERENTIABLE = [name for name in FORWARD if marked(getattr(thnn.ops, name)).steps]
 
 
@@ -25,7 +27,9 @@ def _calls(name, dtype):
     found = legal_calls(getattr(thnn.ops, name), dtype, values=VALUES, examples=12)
     found = [{key: call[key] for key in operation(name).names if key in call} for call in found]
     arrays = [[v for v in call.values() if isinstance(v, np.ndarray)] for call in found]
-    sizes = [sum(array.size for array in each) * all(array.size for array in each) for each in arrays]
+    sizes = [
+        sum(array.size for array in each) * all(array.size for array in each) for each in arrays
+    ]
     # The largest that gradcheck can afford come first.
     ranks = sorted(range(len(found)), key=lambda i: -sizes[i] if sizes[i] <= 400 else sizes[i])
     return [found[i] for i in ranks if sizes[i]]
@@ -34,7 +38,11 @@ def _calls(name, dtype):
 def calls(name, dtype=np.float64, count=2):
     """Keyword arguments, without generators."""
     chosen = [
-        {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in call.items() if k != "generator"}
+        {
+            k: v.copy() if isinstance(v, np.ndarray) else v
+            for k, v in call.items()
+            if k != "generator"
+        }
         for call in _calls(name, dtype)[:count]
     ]
     assert chosen

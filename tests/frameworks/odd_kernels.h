@@ -12,7 +12,8 @@ inline std::atomic<int> count;
 template <class T, class Exec>
 void scale(Exec&, th::In<T> x, th::In<T> weight, th::Sized<T> y) {
   ++count;
-  for (int64_t i = 0; i < x.numel(); ++i) y.data()[i] = x.data()[i] * weight.data()[i % weight.numel()];
+  for (int64_t i = 0; i < x.numel(); ++i)
+    y.data()[i] = x.data()[i] * weight.data()[i % weight.numel()];
 }
 
 template <class T, class Exec>

@@ -36,7 +36,10 @@ def test_bfloat16():
 def test_every_kind_of_parameter_and_result():
     x = jnp.array([1.0, -1])
     rows = [x, 2 * x, 4 * x]
-    close((mine.merge(rows, [0, 2]), mine.merge(rows, (1, 2), odd.Mode.Mean, sign="-")), (5 * x, -3 * x))
+    close(
+        (mine.merge(rows, [0, 2]), mine.merge(rows, (1, 2), odd.Mode.Mean, sign="-")),
+        (5 * x, -3 * x),
+    )
     number, signs, large = mine.inspect(x, -7)
     assert (number.item(), signs.tolist(), large.tolist()) == (-7, [True, False], [-7])
     assert (signs.dtype, large.dtype) == (bool, jnp.int32)
@@ -93,8 +96,15 @@ def test_vmap_folds_only_what_is_marked_and_shared():
     close(jax.vmap(lambda row: mine.merge([row, weights[0]], [0, 1]))(x[0]), x[0] + weights[0])
     per_sample = jax.vmap(jax.grad(lambda w, sample: mine.scale(sample, w).sum()), (None, 0))
     close(per_sample(weights[0], x), x.sum(1))
-    close(jax.grad(lambda w: jax.vmap(mine.scale, (0, None))(x, w).sum())(weights[0]), x.sum((0, 1)))
-    close(jax.vmap(mine.append, (None, None, 0))(jnp.zeros((2, 1)), jnp.ones(1), jnp.arange(2))[..., 0], jnp.eye(2))
+    close(
+        jax.grad(lambda w: jax.vmap(mine.scale, (0, None))(x, w).sum())(weights[0]), x.sum((0, 1))
+    )
+    close(
+        jax.vmap(mine.append, (None, None, 0))(jnp.zeros((2, 1)), jnp.ones(1), jnp.arange(2))[
+            ..., 0
+        ],
+        jnp.eye(2),
+    )
 
 
 @pytest.mark.parametrize("check", [True, False])
@@ -104,7 +114,9 @@ def test_shard_map_sums_the_gradient_of_a_shared_weight(check):
 
     def gradients(linear):
         local = lambda x, w: jax.lax.psum(jnp.sin(linear(x, w)).sum(), "rows")
-        loss = jax.shard_map(local, mesh=mesh, in_specs=(P("rows"), P()), out_specs=P(), check_vma=check)
+        loss = jax.shard_map(
+            local, mesh=mesh, in_specs=(P("rows"), P()), out_specs=P(), check_vma=check
+        )
         return jax.jit(jax.value_and_grad(loss, (0, 1)))(x, weight)
 
     close(gradients(ops.Linear_updateOutput), gradients(lambda x, w: x @ w.T))
@@ -131,7 +143,10 @@ def test_saved_indices_pass_as_int32():
 
 def test_numbers_that_compare_equal_are_kept_apart():
     x = jnp.zeros(1)
-    assert [bool(jnp.signbit(ops.Threshold_updateOutput(x, 1, v))[0]) for v in (0.0, -0.0)] == [False, True]
+    assert [bool(jnp.signbit(ops.Threshold_updateOutput(x, 1, v))[0]) for v in (0.0, -0.0)] == [
+        False,
+        True,
+    ]
 
 
 X = np.ones((2, 3), np.float32)
@@ -142,7 +157,11 @@ X = np.ones((2, 3), np.float32)
     [
         (lambda: mine.append(X, X[0], np.int32(2)), Exception, "append: position holds 2"),
         (lambda: mine.scale(X, X[:, 0]), ValueError, "scale: weight has shape"),
-        (lambda: mine.scale(X, X[0].astype(np.float16)), TypeError, "weight holds float16, expected float32"),
+        (
+            lambda: mine.scale(X, X[0].astype(np.float16)),
+            TypeError,
+            "weight holds float16, expected float32",
+        ),
         (lambda: mine.scale(X, [1, 2, 3]), TypeError, "weight must be an array"),
         (lambda: mine.inspect(X[0], 2**70), OverflowError, "factor"),
         (lambda: mine.inspect(X[0], 0.5), TypeError, "factor"),
@@ -150,7 +169,11 @@ X = np.ones((2, 3), np.float32)
         (lambda: mine.positives(X), ValueError, "the shape of y depends on the data"),
         (lambda: jax.jacrev(mine.center)(X), ValueError, "x requires grad, but no backward kernel"),
         (lambda: jax.jacfwd(ops.Tanh_updateOutput)(X), TypeError, "forward-mode"),
-        (lambda: jax.jacrev(jax.jacrev(ops.Tanh_updateOutput))(X), NotImplementedError, "differentiate twice"),
+        (
+            lambda: jax.jacrev(jax.jacrev(ops.Tanh_updateOutput))(X),
+            NotImplementedError,
+            "differentiate twice",
+        ),
         (lambda: mine.absent, AttributeError, "no kernel named 'absent'"),
     ],
 )

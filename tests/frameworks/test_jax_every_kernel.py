@@ -14,7 +14,9 @@ def function(name, call, keys):
     key = {"key": jax.random.key(0)} if operation(name).generators else {}
 
     def apply(*arrays):
-        return as_tuple(getattr(thnn.jax.ops, name)(**call | key | dict(zip(keys, arrays, strict=True))))
+        return as_tuple(
+            getattr(thnn.jax.ops, name)(**call | key | dict(zip(keys, arrays, strict=True)))
+        )
 
     return apply
 
@@ -23,7 +25,9 @@ def function(name, call, keys):
 def test_values_and_state_are_the_kernels_without_x64(name):
     for call in calls(name, np.float32):
         results, after = expected(name, call)
-        results += [after.get(key) for key in operation(name).state if key not in operation(name).results]
+        results += [
+            after.get(key) for key in operation(name).state if key not in operation(name).results
+        ]
         found = function(name, call, [])()
         for own, wanted in zip(found, results, strict=True):
             if not is_random(name, call):
@@ -47,5 +51,7 @@ def test_gradients_alone_and_under_vmap(name):
         firsts = [inputs[0] * (1 - i / 99) for i in range(3)]
         mapped = jax.vmap(lambda first: gradient(first, *inputs[1:]), -1)(jnp.stack(firsts, -1))
         for i, first in enumerate(firsts):
-            for own, wanted in zip(*map(jax.tree.leaves, [mapped, gradient(first, *inputs[1:])]), strict=True):
+            for own, wanted in zip(
+                *map(jax.tree.leaves, [mapped, gradient(first, *inputs[1:])]), strict=True
+            ):
                 assert_allclose(own[i], wanted, rtol=1e-10, atol=1e-12)

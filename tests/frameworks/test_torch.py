@@ -45,14 +45,18 @@ class Network(torch.nn.Module):
         x = ops.BatchNormalization_updateOutput(
             x, None, None, self.mean, self.variance, self.training, 0.1, 1e-5
         )
-        x = ops.SpatialMaxPooling_updateOutput(x, kW=2, kH=2, dW=2, dH=2, padW=0, padH=0, ceil_mode=True)
+        x = ops.SpatialMaxPooling_updateOutput(
+            x, kW=2, kH=2, dW=2, dH=2, padW=0, padH=0, ceil_mode=True
+        )
         x = ops.Threshold_updateOutput(x, 0, 0, inplace=True)
         return ops.Linear_updateOutput(x.mean((2, 3)), self.weight)
 
 
 class Reference(Network):
     def forward(self, x):
-        x = F.batch_norm(F.conv2d(x, self.filters, padding=1), self.mean, self.variance, training=self.training)
+        x = F.batch_norm(
+            F.conv2d(x, self.filters, padding=1), self.mean, self.variance, training=self.training
+        )
         return F.linear(F.max_pool2d(x, 2, ceil_mode=True).relu().mean((2, 3)), self.weight)
 
 
@@ -65,7 +69,10 @@ def twins():
 def assert_same_step(own, run, theirs, x):
     found, wanted = run(x), theirs(x)
     assert_close(found, wanted, rtol=1e-4, atol=1e-4)
-    gradients = (torch.autograd.grad(y.square().sum(), [*m.parameters()]) for y, m in [(found, own), (wanted, theirs)])
+    gradients = (
+        torch.autograd.grad(y.square().sum(), [*m.parameters()])
+        for y, m in [(found, own), (wanted, theirs)]
+    )
     assert_close(*gradients, rtol=1e-3, atol=1e-3)
     assert_close(own.state_dict(), theirs.state_dict())
 
@@ -86,7 +93,9 @@ def test_an_exported_network_trains_and_loads_in_another_process(tmp_path):
     program = torch.export.export(own, (torch.randn(6, 3, 8, 10),), dynamic_shapes=axes)
     torch.export.save(program.run_decompositions(), tmp_path / "network.pt2")
     code = "import sys, torch, thnn.torch; print(torch.export.load(sys.argv[1]).module()(torch.ones(9, 3, 7, 10)).shape)"
-    assert b"[9, 4]" in subprocess.check_output([sys.executable, "-c", code, tmp_path / "network.pt2"])
+    assert b"[9, 4]" in subprocess.check_output(
+        [sys.executable, "-c", code, tmp_path / "network.pt2"]
+    )
     torch.export.save(program, file := io.BytesIO())
     loaded = torch.export.load(file).module()
     assert_same_step(loaded, loaded, theirs, torch.randn(4, 3, 11, 10))
@@ -94,7 +103,10 @@ def test_an_exported_network_trains_and_loads_in_another_process(tmp_path):
 
 def test_strict_export_and_jit_trace_record_the_operators():
     network, x = Network().eval(), torch.randn(2, 3, 4, 4)
-    for traced in torch.export.export(network, (x,), strict=True).module(), torch.jit.trace(network, x):
+    for traced in (
+        torch.export.export(network, (x,), strict=True).module(),
+        torch.jit.trace(network, x),
+    ):
         assert_close(traced(x + 1), network(x + 1))
 
 
@@ -122,7 +134,11 @@ def test_a_gradient_is_not_lost_in_a_cache():
 def test_every_kind_of_parameter_and_result(prepare):
     def run(x):
         rows = [x, 2 * x, 4 * x]
-        return mine.merge(rows, [0, 2]), mine.merge(rows, (1, 2), odd.Mode.Mean, sign="-"), mine.inspect(x, 2**40)
+        return (
+            mine.merge(rows, [0, 2]),
+            mine.merge(rows, (1, 2), odd.Mode.Mean, sign="-"),
+            mine.inspect(x, 2**40),
+        )
 
     x = torch.tensor([1.0, -1])
     number, large = torch.tensor(2**40), torch.tensor([2**40])
@@ -131,13 +147,18 @@ def test_every_kind_of_parameter_and_result(prepare):
 
 @pytest.mark.parametrize("prepare", [lambda f: f, compiled], ids=["eager", "compiled"])
 def test_random_kernels_follow_the_seed_and_are_not_merged(prepare):
-    run, x = prepare(lambda x: (mine.drop(x), mine.drop(x).sin())), torch.ones(999, requires_grad=True)
+    run, x = (
+        prepare(lambda x: (mine.drop(x), mine.drop(x).sin())),
+        torch.ones(999, requires_grad=True),
+    )
     draws = []
     for seed in 1, 1, 2:
         torch.manual_seed(seed)
         first, second = run(x)
         assert not first.equal(second.ne(0).float())
-        assert_close(torch.autograd.grad(first.sum() + second.sum(), x)[0], first + second.ne(0) * np.cos(1))
+        assert_close(
+            torch.autograd.grad(first.sum() + second.sum(), x)[0], first + second.ne(0) * np.cos(1)
+        )
         draws.append(first)
     assert draws[0].equal(draws[1]) and not draws[0].equal(draws[2])
     assert not run(x)[0].equal(draws[2])
@@ -207,7 +228,9 @@ def test_autocast():
         assert ops.Linear_updateOutput(x.double(), weight.double()).dtype == torch.float64
         ops.BatchNormalization_updateOutput(low, None, None, mean, variance, True, 1.0, 0.0)
         loss = ops.MSECriterion_updateOutput(low, x.bfloat16(), True)
-        assert_close(compiled(lambda x: ops.Linear_updateOutput(x, weight), backend="aot_eager")(x), low)
+        assert_close(
+            compiled(lambda x: ops.Linear_updateOutput(x, weight), backend="aot_eager")(x), low
+        )
     assert loss.dtype == torch.float32
     assert_close(mean, low.float().mean(0))
     loss.backward()
@@ -219,7 +242,10 @@ def test_autocast():
 @pytest.mark.parametrize("prepare", [lambda f: f, compiled], ids=["eager", "compiled"])
 def test_a_missing_gradient_is_an_error_only_when_it_is_used(prepare):
     x = torch.randn(2, 3, requires_grad=True)
-    for function, name in (mine.center, "x"), (lambda x: mine.merge([x[0]], [0]), "an item of a list"):
+    for function, name in (
+        (mine.center, "x"),
+        (lambda x: mine.merge([x[0]], [0]), "an item of a list"),
+    ):
         result = prepare(function)(x)
         with pytest.raises(RuntimeError, match=f"{name} requires grad, but no backward kernel"):
             result.sum().backward()
@@ -264,8 +290,13 @@ def test_namesakes_get_operators_of_their_own(tmp_path, monkeypatch):
     x, weight = torch.ones(1, 2), torch.ones(2)
     for factor in 1, 2:
         source = text.replace("= 1 / th::sqrt", f"= {factor} / th::sqrt")
-        module = thnn.build.load_inline("aten", (LLM / "llm.h").read_text(), source, namespace="llm", include_dirs=[LLM])
-        assert_close(compiled(thnn.torch.bind(module).rms_norm, backend="aot_eager")(x, weight, 0), factor * x)
+        module = thnn.build.load_inline(
+            "aten", (LLM / "llm.h").read_text(), source, namespace="llm", include_dirs=[LLM]
+        )
+        assert_close(
+            compiled(thnn.torch.bind(module).rms_norm, backend="aot_eager")(x, weight, 0),
+            factor * x,
+        )
 
 
 def test_functions_pickle_and_binding_is_done_once():

@@ -11,7 +11,9 @@ import thnn.torch
 def tensors(name, call, requires_grad=False):
     inputs = operation(name).form.inputs if requires_grad else ()
     return {
-        key: torch.tensor(value, requires_grad=key in inputs) if isinstance(value, np.ndarray) else value
+        key: torch.tensor(value, requires_grad=key in inputs)
+        if isinstance(value, np.ndarray)
+        else value
         for key, value in call.items()
     }
 
@@ -83,7 +85,11 @@ def of_inputs(name, call):
 
     def apply(*inputs):
         results = function(name)(**tensors(name, call) | dict(zip(keys, inputs, strict=True)))
-        return tuple(r for r, key in zip(results, operation(name).results, strict=True) if key in operation(name).varying)
+        return tuple(
+            r
+            for r, key in zip(results, operation(name).results, strict=True)
+            if key in operation(name).varying
+        )
 
     return apply, tuple(torch.tensor(call[key], requires_grad=True) for key in keys)
 
@@ -97,15 +103,25 @@ def test_gradcheck(name):
 @pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_vmap_of_grad_is_the_loop(name):
     for call in calls(name, count=3):
-        if any(operation(name).modifies(key, operation(name).bind((), call)) for key in operation(name).state):
+        if any(
+            operation(name).modifies(key, operation(name).bind((), call))
+            for key in operation(name).state
+        ):
             continue
         apply, inputs = of_inputs(name, call)
         every = tuple(range(len(inputs)))
-        gradient = torch.func.grad_and_value(lambda *x: sum((r * r).sum() for r in apply(*x)), every)
+        gradient = torch.func.grad_and_value(
+            lambda *x: sum((r * r).sum() for r in apply(*x)), every
+        )
         for mapped in {(0,), every}:
-            rows = [[x.detach() * (1 - i / 99 * (k in mapped)) for k, x in enumerate(inputs)] for i in range(3)]
+            rows = [
+                [x.detach() * (1 - i / 99 * (k in mapped)) for k, x in enumerate(inputs)]
+                for i in range(3)
+            ]
             axes = tuple(-1 if k in mapped else None for k in every)
-            stacked = [torch.stack(c, -1) if k in mapped else c[0] for k, c in enumerate(zip(*rows))]
+            stacked = [
+                torch.stack(c, -1) if k in mapped else c[0] for k, c in enumerate(zip(*rows))
+            ]
             gradients, values = torch.vmap(gradient, axes, randomness="same")(*stacked)
             for i, row in enumerate(rows):
                 assert_close((tuple(g[i] for g in gradients), values[i]), gradient(*row))

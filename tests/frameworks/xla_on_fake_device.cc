@@ -15,7 +15,8 @@ struct Twin {
 };
 
 int64_t bytes_of(const XLA_FFI_Buffer& buffer) {
-  int64_t bytes = buffer.dtype == XLA_FFI_DataType_F64 || buffer.dtype == XLA_FFI_DataType_S64 ? 8 : 4;
+  int64_t bytes =
+      buffer.dtype == XLA_FFI_DataType_F64 || buffer.dtype == XLA_FFI_DataType_S64 ? 8 : 4;
   for (int axis = 0; axis < buffer.rank; ++axis) bytes *= buffer.dims[axis];
   return bytes;
 }
@@ -28,7 +29,8 @@ XLA_FFI_Error* outer(XLA_FFI_CallFrame* frame) {
   std::vector<void*> pointers;
   for (int64_t i = 0; i < count; ++i) {
     Twin& twin = twins[i];
-    twin.buffer = *static_cast<XLA_FFI_Buffer*>(i < operands ? frame->args.args[i] : frame->rets.rets[i - operands]);
+    twin.buffer = *static_cast<XLA_FFI_Buffer*>(i < operands ? frame->args.args[i]
+                                                             : frame->rets.rets[i - operands]);
     const int64_t bytes = bytes_of(twin.buffer);
     twin.host = THTensor_newFromData(TH_BYTE, TH_CPU, twin.buffer.data, 1, &bytes, nullptr);
     twin.device = THTensor_newWithSize(TH_BYTE, 1, 1, &bytes);

@@ -29,6 +29,7 @@ def inherited(name):
 @pytest.mark.parametrize("kind", interface.KINDS)
 def test_nothing_is_lost(kind):
     offered, released = interface.KINDS[kind](), scenarios.offered(kind)
+    released.pop("thnn/lib/libhwy.so.1", None)  # Highway's own, which the registry links statically
     assert released
     matches = keeps if kind == "kernels" else interface.accepts
     lost = {}

@@ -147,6 +147,11 @@ P_API void P_(positives)(
     THTensor* x,
     THTensor* y);  // [OUT] [SHAPE ?]
 
+// [INDEPENDENT]
+P_API void P_(looks_at_the_first_row)(
+    THTensor* x,   // [SHAPE ..., n]
+    THTensor* y);  // [OUT] [SHAPE ..., n]
+
 // Correct, for long rows alone.
 // [FORMULA blocks(n) = n / 32 where n >= 64, n % 32 == 0]
 P_API void P_(block_starts)(

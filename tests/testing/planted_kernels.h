@@ -231,6 +231,11 @@ void positives(Exec&, In<T> x, th::Out<T> y) {
 }
 
 template <class T, class Exec>
+void looks_at_the_first_row(Exec&, In<T> x, Sized<T> y) {
+  fill(x, y, [n = x.size(-1)](const T* from, int64_t i) { return from[i % n]; });
+}
+
+template <class T, class Exec>
 void block_starts(Exec&, In<T> x, Sized<T> y) {
   fill(x, y, [](const T* from, int64_t i) { return from[32 * i]; });
 }

@@ -1,5 +1,6 @@
 """`check` finds each kind of planted bug and shrinks it, and passes what is correct."""
 
+import os
 import subprocess
 import sys
 
@@ -48,6 +49,7 @@ def failure(op, **options):
         (ops.lacks_a_mode, "never writes y[0]", (1,)),
         (ops.ignores_its_mark, "layout matters: y[1]", (2,)),
         (ops.trusts_indices, "writes outside y", (1,)),
+        (ops.looks_at_the_first_row, "against [INDEPENDENT]: y[0, 0]", (2, 1)),
         (ops.forgets_the_batch, "dw is not the gradient of w", (2, 1)),
         (ops.forgets_the_scale, "dx is not the gradient of x", (1,)),
     ],
@@ -310,4 +312,5 @@ assert "thnn.testing" not in sys.modules
 thnn.testing.check
 assert not {"pytest", "hypothesis", "torch"} & sys.modules.keys()
 """
-    subprocess.run([sys.executable, "-c", program], check=True)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", program], check=True, env=env)

@@ -79,13 +79,14 @@ class Run {
     const Kernel& kernel = *call_.kernel;
     THTensor tensors[kMaxParameters];
     Value values[kMaxParameters], result;
+    std::memcpy(values, call_.values.data(), call_.values.size() * sizeof(Value));
     bool has_indices = false;
     for (int i = 0; i < kernel.parameter_count; ++i) {
       const Parameter& parameter = kernel.parameters[i];
       const std::vector<Buffer>& buffers = call_.buffers[i];
-      values[i] = call_.values[i];
       if (buffers.empty()) {
-        const bool is_needed = parameter.supply == Supply::kScratch && !(parameter.flags & kOptional);
+        const bool is_needed =
+            parameter.supply == Supply::kScratch && !(parameter.flags & kOptional);
         if (is_needed) values[i].tensor = &own(parameter.dtype, device_);
       } else if (parameter.type == Type::kTensor) {
         tensors[i] = view(buffers[0]);
@@ -109,7 +110,8 @@ class Run {
       if (parameter.dtype == TH_LONG && !(parameter.flags & kSaved)) {
         const THTensor& host = on_host(*values[i].tensor);
         const auto* data = static_cast<const int64_t*>(host.data);
-        for (int64_t j = 0, n = th::numel(host); j < n; ++j) expect_32_bits(parameter.name, data[j]);
+        for (int64_t j = 0, n = th::numel(host); j < n; ++j)
+          expect_32_bits(parameter.name, data[j]);
       }
       th::copy(tensors[i], *values[i].tensor);
     }
@@ -156,7 +158,8 @@ class Run {
   THGenerator* generator_from(const THTensor& halves) {
     uint64_t seed;
     std::memcpy(&seed, on_host(halves).data, sizeof seed);
-    THGenerator* generator = generators_.emplace_back(THGenerator_new(seed), THGenerator_free).get();
+    THGenerator* generator =
+        generators_.emplace_back(THGenerator_new(seed), THGenerator_free).get();
     require(generator);
     return generator;
   }
@@ -229,7 +232,8 @@ bool prepare(const std::string& name, const Kernel& kernel, PyObject* const* obj
     const Parameter& parameter = kernel.parameters[i];
     Value& value = call->values.emplace_back();
     const Type type = parameter.type;
-    const bool is_buffer = type == Type::kTensor || type == Type::kTensors || type == Type::kGenerator;
+    const bool is_buffer =
+        type == Type::kTensor || type == Type::kTensors || type == Type::kGenerator;
     if (is_buffer || parameter.supply == Supply::kHidden) continue;
     const Match match = operands.convert(parameter, column, objects[i], false, &value);
     if (match != Match::kOk) {

@@ -34,7 +34,9 @@ def fold(
 
     def sizes_for(given: dict[str, _shapes.Shape]) -> _shapes.Sizes:
         pairs = zip(names, values, strict=True)
-        return operation.sizes([SimpleNamespace(shape=given[n]) if n in given else v for n, v in pairs])
+        return operation.sizes(
+            [SimpleNamespace(shape=given[n]) if n in given else v for n, v in pairs]
+        )
 
     try:
         sizes = sizes_for(shapes)

@@ -86,7 +86,11 @@ class Differentiated(Operation):
         """A forward value, as the forward kernel left it."""
         if name not in self.outputs:
             is_off = self.form.parameters[name].meaning == "inplace"
-            return self.names.index(name) if name in self.names and not is_off else _constant(False if is_off else None)
+            return (
+                self.names.index(name)
+                if name in self.names and not is_off
+                else _constant(False if is_off else None)
+            )
         after = len(self.names) + self.outputs.index(name)
         if name not in self.names:
             return after

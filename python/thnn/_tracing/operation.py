@@ -121,7 +121,9 @@ class Operation:
             if follows_column(p):
                 wanted, leader = [leader] if leader else self.dtypes, leader or found
             if found not in wanted:
-                raise TypeError(f"{self.name}: {name} holds {found}, expected {' or '.join(wanted)}")
+                raise TypeError(
+                    f"{self.name}: {name} holds {found}, expected {' or '.join(wanted)}"
+                )
         if not leader and len(self.dtypes) > 1:
             raise TypeError(f"{self.name}: no argument picks the element type")
         return leader or self.dtypes[0]
@@ -130,7 +132,9 @@ class Operation:
         self, values: Sequence[Any], dtype: str, names: Sequence[str] | None = None
     ) -> list[Output]:
         """The outputs of a call in that column, or the tensors with those names after it."""
-        (column, *_) = (f for f in columns_of(self.kernel._module)[self.name] if element_of(f) == dtype)
+        (column, *_) = (
+            f for f in columns_of(self.kernel._module)[self.name] if element_of(f) == dtype
+        )
 
         def output(name: str, sizes: _shapes.Sizes) -> Output:
             if name == NUMBER:

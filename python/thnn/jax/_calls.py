@@ -70,11 +70,17 @@ def call(operation: Operation, values: Sequence[Any], refusal: str) -> list[Any]
 
         def one(slices: Any) -> list[Any]:
             is_none = lambda value: value is None
-            return mappable(*jax.tree.map(lambda x, whole: whole if x is None else x, slices, given, is_leaf=is_none))
+            return mappable(
+                *jax.tree.map(
+                    lambda x, whole: whole if x is None else x, slices, given, is_leaf=is_none
+                )
+            )
 
         outputs = fold(operation, joined(given), mapped, count, jnp.broadcast_to, again)
         if outputs is None:
-            outputs = jax.lax.map(one, jax.tree.map(lambda m, x: x if m else None, tuple(mapped), given))
+            outputs = jax.lax.map(
+                one, jax.tree.map(lambda m, x: x if m else None, tuple(mapped), given)
+            )
         return outputs, jax.tree.map(lambda _: True, outputs)
 
     def refuse(*_: Any) -> Any:
@@ -89,7 +95,11 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     given = dict(zip(operation.names, values, strict=True))
     parameters = operation.form.parameters
     # Without x64, a tensor that is declared with 64 bits arrives with 32.
-    narrowed = {p.name for p in operation.arguments if p.dtype in ("int64", "float64") and not p.generic and p.type == "tensor"}
+    narrowed = {
+        p.name
+        for p in operation.arguments
+        if p.dtype in ("int64", "float64") and not p.generic and p.type == "tensor"
+    }
     stand_ins = [
         jax.ShapeDtypeStruct(value.shape, parameters[name].dtype)
         if name in narrowed and value is not None and value.dtype == _stored(parameters[name].dtype)
@@ -99,8 +109,12 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     dtype = operation.dtype(stand_ins, lambda array: array.dtype.name)
     written = operation.outputs + operation.state
     results = [
-        jax.ShapeDtypeStruct(shape, given[name].dtype if given.get(name) is not None else _stored(own))
-        for name, (shape, own) in zip(written, operation.describe(values, dtype, written), strict=True)
+        jax.ShapeDtypeStruct(
+            shape, given[name].dtype if given.get(name) is not None else _stored(own)
+        )
+        for name, (shape, own) in zip(
+            written, operation.describe(values, dtype, written), strict=True
+        )
     ]
 
     # What the kernel reads before it writes is an operand in the buffer of its result.
@@ -108,7 +122,11 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
         is_zeroed = name in operation.zeroed and given[name] is not None
         if is_zeroed or (name != NUMBER and parameters[name].supply == "zeros"):
             given[name] = jnp.zeros(result.shape, result.dtype)
-    arrays = {n: jax.tree.leaves(given.get(n)) for n, p in parameters.items() if p.type in ("tensor", "tensors", "Generator")}
+    arrays = {
+        n: jax.tree.leaves(given.get(n))
+        for n, p in parameters.items()
+        if p.type in ("tensor", "tensors", "Generator")
+    }
     operands = [array for items in arrays.values() for array in items]
     buffers, aliases, place = dict[str, list[tuple[int, int]]](), {}, 0
     for name, items in arrays.items():
@@ -126,7 +144,9 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     for column in _columns(operation.kernel._module, operation.name, dtype):
         _runtime.xla_prepare(label, column, objects, places, number_size)
     function = jax.ffi.ffi_call(_TARGET, results, input_output_aliases=aliases)
-    outputs = function(*varying_alike(operands), call=label)
+    operands = varying_alike(operands)
+    # JAX takes the results of an FFI call to be the same on every device.
+    _, outputs = varying_alike([operands, function(*operands, call=label)])
     is_absent = [name in operation.state and given[name] is None for name in written]
     return [None if absent else output for absent, output in zip(is_absent, outputs, strict=True)]
 

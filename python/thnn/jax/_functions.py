@@ -38,7 +38,10 @@ def function_of(operation: Differentiated) -> Callable[..., Any]:
         outputs = _differentiable(operation, static.values)(*varying_alike(arrays))
         found = dict(zip(operation.outputs + operation.state, outputs, strict=True))
         # As in PyTorch, state such as running statistics is a constant to what follows.
-        results = [found[n] if n in operation.varying else jax.lax.stop_gradient(found[n]) for n in returned]
+        results = [
+            found[n] if n in operation.varying else jax.lax.stop_gradient(found[n])
+            for n in returned
+        ]
         return tuple(results) if len(results) > 1 else results[0] if results else None
 
     compute.__name__ = operation.name
@@ -63,7 +66,9 @@ def function_of(operation: Differentiated) -> Callable[..., Any]:
 def _check(operation: Differentiated, values: Sequence[Any]) -> None:
     for _, name, value in operation.each_tensor(values):
         if not isinstance(value, jax.Array | np.ndarray | np.generic):
-            raise TypeError(f"{operation.name}: {name} must be an array, not {type(value).__name__}")
+            raise TypeError(
+                f"{operation.name}: {name} must be an array, not {type(value).__name__}"
+            )
     for p, value in zip(operation.arguments, values, strict=True):
         if p.type == "Generator":
             if not isinstance(value, jax.Array | np.ndarray):
@@ -81,7 +86,9 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
     names, outputs = operation.names, operation.outputs
 
     def primal(*arrays: Any) -> list[Any]:
-        values = [own if array is None else array for own, array in zip(static, arrays, strict=True)]
+        values = [
+            own if array is None else array for own, array in zip(static, arrays, strict=True)
+        ]
         return call(operation, values, operation.no_second_gradient(set(operation.form.inputs)))
 
     def forward(*given: Any) -> tuple[list[Any], Any]:
@@ -91,7 +98,9 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
         wanted = {n for n, value in pairs if any(leaf.perturbed for leaf in jax.tree.leaves(value))}
         is_real = any(jnp.issubdtype(x.dtype, jnp.floating) for x in jax.tree.leaves(results))
         for name in sorted(wanted - {*operation.form.inputs}) if is_real else ():
-            raise ValueError(f"{operation.no_gradient(name)}; pass it through jax.lax.stop_gradient")
+            raise ValueError(
+                f"{operation.no_gradient(name)}; pass it through jax.lax.stop_gradient"
+            )
         values = list(arrays)
         for name, after in zip(operation.state, results[len(outputs) :], strict=True):
             values[names.index(name)] = after
@@ -100,7 +109,9 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
 
     def backward(residuals: Any, given: Sequence[Any]) -> tuple[Any, ...]:
         arrays, results, wanted = residuals
-        values = [own if array is None else array for own, array in zip(static, arrays, strict=True)]
+        values = [
+            own if array is None else array for own, array in zip(static, arrays, strict=True)
+        ]
         pairs = zip(given, results, strict=False)
         incoming = [jnp.zeros_like(x) if isinstance(g, SymbolicZero) else g for g, x in pairs]
         refusal = operation.no_second_gradient(wanted.keys())

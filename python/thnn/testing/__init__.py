@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 import thnn
+from thnn._functional import ops_of
 from thnn.testing import _calls, _checks, _drawing, _illegal
 from thnn.testing._calls import FaultError, laid_out, overlapping
 from thnn.testing._choices import Choices, RejectedError, shrink
 from thnn.testing._drawing import Case, Draw, Hooks
-from thnn._functional import ops_of
 from thnn.testing._kernels import Kernel
 
 __all__ = ["Draw", "check", "laid_out", "legal_calls", "overlapping"]

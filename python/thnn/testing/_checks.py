@@ -215,6 +215,31 @@ def indices(case: Case, choices: Choices, tolerance: float) -> bool:
     return judged
 
 
+def independence(case: Case, choices: Choices, tolerance: float) -> bool:
+    """Runs the last entry of an [INDEPENDENT] axis alone."""
+    call, axis = case.call, case.call.kernel.marks.get("independent")
+    if not axis or any(p.type == "Generator" for p in call.column.parameters.values()):
+        return False
+    sizes = call.sizes()
+    names = [
+        n
+        for n in call.tensors()
+        if call.arguments[n].ndim and (axis is True or sizes.leading(n, axis))
+    ]
+    names = [
+        name
+        for name in names
+        if len(call.arguments[name]) > 1 and name not in call.tensors("buffer")
+    ]
+    alone = call.given({name: call.arguments[name][-1:] for name in names})
+    last = {name: result[-1:] for name, result in case.results.items() if name in names}
+    if not last or alone.run().error:
+        return False
+    part, what = Case(alone, None), "its last entry depends on the others, against [INDEPENDENT]"
+    _compare(part, tolerance, what, call, Outcome(last, None), alone, part.results)
+    return True
+
+
 def has_gradients(call: Call) -> bool:
     kernel = call.kernel
     return bool(kernel.forward and is_real(call.column.dtype) and kernel.form.inputs)
@@ -283,4 +308,14 @@ def _slope(forward: Case, name: str, step: Array, weights: Results) -> Array:
 
 Check = Callable[[Case, Choices, float], bool]
 # Memory comes first: after it, arrays without guards are safe to use.
-LEGAL: list[Check] = [memory, layouts, overlaps, threads, types, indices, devices, gradients]
+LEGAL: list[Check] = [
+    memory,
+    layouts,
+    overlaps,
+    threads,
+    types,
+    indices,
+    devices,
+    independence,
+    gradients,
+]

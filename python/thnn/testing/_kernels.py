@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +53,9 @@ class Kernel:
         modules, name = [self.op._module], self.op._descriptor[1]
         if self.op.__module__ == "thnn._THNN" and cuda.is_available():
             modules.append(importlib.import_module("thnn._THCUNN"))
-        found = [_column(f) for module in modules for f in _functional.columns_of(module).get(name, ())]
+        found = [
+            _column(f) for module in modules for f in _functional.columns_of(module).get(name, ())
+        ]
         usable = (column for column in found if not column.cuda or cuda.is_available())
         return sorted(usable, key=lambda c: (c.cuda, not is_real(c.dtype), -c.dtype.itemsize))
 

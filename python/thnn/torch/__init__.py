@@ -86,7 +86,9 @@ class Differentiable:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         values = list(self._operation.bind(args, kwargs))
-        for _, name, value in self._operation.each_tensor(values) if torch.is_grad_enabled() else ():
+        for _, name, value in (
+            self._operation.each_tensor(values) if torch.is_grad_enabled() else ()
+        ):
             if isinstance(value, torch.Tensor) and value.requires_grad and name not in self.inputs:
                 raise ValueError(self._operation.no_gradient(name))
         for place in self._operation.generators:

@@ -16,20 +16,22 @@ CallStep: TypeAlias = Callable[[Differentiated, Sequence[Any]], tuple[Any, ...]]
 _Node: Any = getattr(torch.autograd.function, "_SingleLevelFunction", torch.autograd.Function)
 
 
-def _refuse(like: torch.Tensor, message: str) -> torch.Tensor:
+def _refuse(like: torch.Tensor, incoming: list[torch.Tensor], message: str) -> torch.Tensor:
     raise RuntimeError(message)
 
 
-# An operator, because torch.compile traces backward passes that may never run.
+# An operator, because torch.compile traces backward passes that may never run. It takes the
+# incoming gradients so that it is not moved to the forward pass.
 _library = torch.library.Library("thnn", "FRAGMENT")
-_library.define("_refuse(Tensor like, str message) -> Tensor")
+_library.define("_refuse(Tensor like, Tensor[] incoming, str message) -> Tensor")
 _library.impl("_refuse", _refuse, "CompositeExplicitAutograd")
-_library.impl("_refuse", lambda like, message: torch.empty_like(like), "Meta")
+_library.impl("_refuse", _refuse, "FuncTorchBatched")  # whose fallback takes no lists
+_library.impl("_refuse", lambda like, *_: torch.empty_like(like), "Meta")
 
 
-def _refused(like: torch.Tensor, message: str) -> Any:
+def _refused(like: torch.Tensor, incoming: Sequence[Any], message: str) -> Any:
     with torch.no_grad():
-        return torch.ops.thnn._refuse(like, message)
+        return torch.ops.thnn._refuse(like, [t for t in incoming if t is not None], message)
 
 
 def recorder(operation: Differentiated, call_step: CallStep) -> Record:
@@ -78,15 +80,17 @@ def recorder(operation: Differentiated, call_step: CallStep) -> Record:
         wanted = asked & inputs
         if wanted and torch.is_grad_enabled():  # create_graph, or torch.func
             order = sorted(wanted)
-            given = _Gradients.apply(_Later(operation, first_order, ctx.row, order), *incoming, *saved)
+            given = _Gradients.apply(
+                _Later(operation, first_order, ctx.row, order), *incoming, *saved
+            )
             found = dict(zip(order, given, strict=True))
         else:
             found = first_order(ctx.row + incoming, saved, wanted)
         for name in asked - wanted:
             like = saved[kept.index(operation.names.index(name))]
-            found[name] = _refused(like, operation.no_gradient(name))
+            found[name] = _refused(like, incoming, operation.no_gradient(name))
         items = [
-            _refused(item, operation.no_gradient("an item of a list")) if need else None
+            _refused(item, incoming, operation.no_gradient("an item of a list")) if need else None
             for item, need in zip(saved[len(kept) :], needs[count:], strict=True)
         ]
         return None, *map(found.get, operation.names), *items
@@ -143,6 +147,8 @@ class _Gradients(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         ctx.save_for_backward(*inputs[1:])
 
     @staticmethod
-    def backward(ctx: Any, *_: Any) -> tuple[Any, ...]:
+    def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
         pairs = zip(ctx.saved_tensors, ctx.needs_input_grad[1:], strict=True)
-        return None, *(_refused(tensor, ctx.message) if need else None for tensor, need in pairs)
+        return None, *(
+            _refused(tensor, incoming, ctx.message) if need else None for tensor, need in pairs
+        )

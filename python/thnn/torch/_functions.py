@@ -112,7 +112,11 @@ def _call_of(operation: Differentiated) -> Call:
     def call(values: Sequence[Any]) -> tuple[Any, ...]:
         for place in generators:
             if isinstance(values[place], _runtime.Generator):
-                eager = torch.compiler.disable(with_own_generator) if _is_compiling() else with_own_generator
+                eager = (
+                    torch.compiler.disable(with_own_generator)
+                    if _is_compiling()
+                    else with_own_generator
+                )
                 return eager(values)
         is_watched = (
             _is_compiling()

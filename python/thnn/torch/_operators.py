@@ -29,8 +29,16 @@ def register(
     """Returns what calls the operator, and gives its outputs."""
     if not hasattr(torch.library, "register_vmap"):
         return functools.partial(_needs_newer_torch, operation)
-    namespace = qualifier(operation.kernel._module, lambda name: bool(list(getattr(torch.ops, name))))
-    suffix = "__gradient" if operation.is_step else "" if operation is marked(operation.kernel) else "__paired"
+    namespace = qualifier(
+        operation.kernel._module, lambda name: bool(list(getattr(torch.ops, name)))
+    )
+    suffix = (
+        "__gradient"
+        if operation.is_step
+        else ""
+        if operation is marked(operation.kernel)
+        else "__paired"
+    )
     stems = (f"{namespace}::{operation.name}{suffix}{number or ''}" for number in itertools.count())
     name = next(stem for stem in stems if stem not in _names)
     _names.add(name)
@@ -41,15 +49,33 @@ def register(
     if flags:
         always = [name for name, flag in zip(operation.state, conditions, strict=True) if not flag]
         reading = _Operator(f"{name}__unmodified", operation, always, run, record).overload
+    state = [operation.names.index(name) for name in operation.state]
     enums = [place for place, p in enumerate(operation.arguments) if p.enum]
 
     def dispatch(args: Sequence[Any]) -> tuple[Any, ...]:
         values = list(args)
         for place in enums:
             values[place] = int(values[place]) if isinstance(values[place], int) else values[place]
-        return as_tuple((operator if any([values[place] for place in flags]) else reading)(*values))
+        # Inductor 2.13 takes a view's symbolic offset for 0, and so would modify other elements.
+        shifted = [
+            place
+            for place in state
+            if _is_shifted(values[place]) and operation.modifies(operation.names[place], args)
+        ]
+        for place in shifted:
+            values[place] = torch.ops.thnn._copy(values[place])
+        outputs = (operator if any([values[place] for place in flags]) else reading)(*values)
+        for place in shifted:
+            args[place].copy_(values[place])
+        return as_tuple(outputs)
 
     return dispatch
+
+
+def _is_shifted(tensor: Any) -> bool:
+    if tensor is None or not torch.compiler.is_compiling():
+        return False
+    return not torch.fx.experimental.symbolic_shapes.has_static_value(tensor.storage_offset())
 
 
 def _needs_newer_torch(operation: Operation, values: Sequence[Any]) -> tuple[Any, ...]:
@@ -59,6 +85,11 @@ def _needs_newer_torch(operation: Operation, values: Sequence[Any]) -> tuple[Any
 @functools.cache
 def _library(namespace: str) -> Any:
     return torch.library.Library(namespace, "FRAGMENT")
+
+
+# A compiler would drop a plain clone.
+_library("thnn").define("_copy(Tensor tensor) -> Tensor")
+_library("thnn").impl("_copy", torch.clone, "CompositeExplicitAutograd")
 
 
 class _Operator:
@@ -71,7 +102,9 @@ class _Operator:
         arguments = ", ".join(map(self._declared, operation.arguments))
         outputs = ", ".join(["Tensor"] * len(operation.outputs))
         tags = [getattr(torch.Tag, tag, None) for tag in ("pt2_compliant_tag", "flexible_layout")]
-        library.define(f"{own}({arguments}) -> ({outputs})", tags=[t for t in tags if t is not None])
+        library.define(
+            f"{own}({arguments}) -> ({outputs})", tags=[t for t in tags if t is not None]
+        )
         self.overload = getattr(getattr(torch.ops, namespace), own).default
         library.impl(own, self.run, "CompositeExplicitAutograd")
         library.impl(own, self.autograd, "Autograd", with_keyset=True)
@@ -83,7 +116,9 @@ class _Operator:
             library.impl(own, functools.partial(self.autocast, device, key), key)
 
     def _declared(self, p: Parameter) -> str:
-        kind = _TYPES.get(p.type) or ("float" if "float" in p.type else "int" if p.enum else "SymInt")
+        kind = _TYPES.get(p.type) or (
+            "float" if "float" in p.type else "int" if p.enum else "SymInt"
+        )
         if p.name in self.mutated:
             kind += f"(a{self.mutated.index(p.name)}!)"
         # The compiler passes a mutating operator's arguments by keyword, to a method.
@@ -137,11 +172,19 @@ class _Operator:
                     choices.append(str(torch.get_autocast_dtype(device)).removeprefix("torch."))
                 elif len({t.dtype for _, t in tensors}) == 1 and not operation.is_loss:
                     choices.append(dtype_name(tensors[0][1]))
-                dtype = getattr(torch, next((c for c in choices if c in operation.dtypes), "float32"))
+                dtype = getattr(
+                    torch, next((c for c in choices if c in operation.dtypes), "float32")
+                )
                 for place, p in enumerate(operation.arguments):
-                    if follows_column(p) and values[place] is not None and p.name not in operation.state:
+                    if (
+                        follows_column(p)
+                        and values[place] is not None
+                        and p.name not in operation.state
+                    ):
                         value = values[place]
-                        values[place] = [t.to(dtype) for t in value] if p.type == "tensors" else value.to(dtype)
+                        values[place] = (
+                            [t.to(dtype) for t in value] if p.type == "tensors" else value.to(dtype)
+                        )
             return self.overload(*values)
 
     def vmap(self, info: Any, axes: Sequence[Any], *args: Any) -> tuple[Any, Any]:

@@ -192,15 +192,13 @@ def test_second_derivatives_that_pass_through_no_backward_kernel_work():
     torch.testing.assert_close(torch.autograd.grad(gradient.sum(), x)[0], 1 - x.tanh() ** 2)
 
 
-def test_transforms_are_refused_by_name():
+def test_transforms_see_the_operator():
     tanh, x = layer("Tanh"), random(3).detach()
     for transform in (torch.func.vmap, torch.func.jacrev, torch.func.functionalize):
-        with pytest.raises(ValueError, match=r"Tanh_updateOutput: input belongs to a torch\.func"):
-            transform(tanh)(x)
-    with forward_ad.dual_level(), pytest.raises(ValueError, match="input is a dual tensor"):
+        torch.testing.assert_close(transform(tanh)(x), transform(torch.tanh)(x))
+    torch.testing.assert_close(make_fx(lambda x: tanh(x))(x)(x + 1), (x + 1).tanh())
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="input is a dual"):
         tanh(forward_ad.make_dual(x, x))
-    with pytest.raises(ValueError, match="input is being watched"):
-        make_fx(lambda x: tanh(x))(x)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

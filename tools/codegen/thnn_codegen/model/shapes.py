@@ -129,7 +129,9 @@ class Plan:
     def starts_with(self, axis: str) -> bool:
         """Whether this name, or the ellipsis, is the first axis of some input."""
         forms = (form for shape in self.inputs for form in shape.all_forms if not form.at)
-        return any(form.axes[0].value.text == axis for form in forms if form.bound and form.axes[0].binds)
+        return any(
+            form.axes[0].value.text == axis for form in forms if form.bound and form.axes[0].binds
+        )
 
     def sizes(self, name: str) -> bool:
         """Whether a mark gives this tensor its shape."""

@@ -9,7 +9,16 @@ from itertools import pairwise
 
 from thnn_codegen import limits
 from thnn_codegen.errors import CodegenError, Diagnostics, Position, naming
-from thnn_codegen.model import Argument, Enum, Prototype, Role, formulas, literals, shapes, type_table
+from thnn_codegen.model import (
+    Argument,
+    Enum,
+    Prototype,
+    Role,
+    formulas,
+    literals,
+    shapes,
+    type_table,
+)
 from thnn_codegen.readers import c_declarators, c_types, gradients, marks, plain, source
 from thnn_codegen.readers.annotations import Annotations
 from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize

@@ -71,7 +71,9 @@ def check_independent(prototype: Prototype) -> None:
     if not (axis := prototype.independent):
         return
     plan = shapes.plan(prototype.arguments, prototype.formulas)
-    tensors = [a.name for a in prototype.arguments if shapes.has_slot(a) and a.role is not Role.BUFFER]
+    tensors = [
+        a.name for a in prototype.arguments if shapes.has_slot(a) and a.role is not Role.BUFFER
+    ]
     if prototype.backward_of:
         fault = f"a backward kernel takes that from {prototype.backward_of}"
     elif plan.starts_with(axis):

@@ -110,6 +110,8 @@ def compose(block: Block, diagnostics: Diagnostics) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         at = composer.position(mark) if mark else block.position
+        if "nesting depth" in str(error.problem):  # libyaml's scanner runs ahead of its events
+            limits.NESTING.check(limits.NESTING.most + 1, at)
         line_text = "".join(block.lines[mark.line : mark.line + 1]) if mark else ""
         tabbed = re.match(r" *\t", line_text)
         cause = "a tab cannot indent YAML; use spaces" if tabbed else error.problem

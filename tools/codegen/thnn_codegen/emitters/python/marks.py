@@ -35,7 +35,9 @@ def as_json(instance: Instance, forward: Instance | None, backward: Sequence[str
 def _independent(instance: Instance) -> str | bool:
     """The axis, or True where all the tensors have one shape."""
     axis = instance.kernel.independent
-    return axis and (shapes.plan(instance.arguments, instance.kernel.formulas).has_only_likes or axis)
+    return axis and (
+        shapes.plan(instance.arguments, instance.kernel.formulas).has_only_likes or axis
+    )
 
 
 def _present(**values: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+../../examples/downstream/train.py
