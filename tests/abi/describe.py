@@ -24,6 +24,18 @@ GROWING = {
     "THDtypeInfo",
     "th::DeviceBackend",
 }
+# A declaration alone does not instantiate these, and so would not give their layout.
+INSTANCES = [
+    *(
+        f"th::Matrix<{const}{element}>"
+        for const in ["", "const "]
+        for element in ["float", "double", "th::Half", "th::BFloat16"]
+    ),
+    "th::Matrix<const void>",
+    *(f"std::initializer_list<thnn::python::ThunkFrame::{name}>" for name in ["Axis", "Named"]),
+    "std::initializer_list<th::marks::Size>",
+]
+OPAQUE = {"THGenerator", "THStorage", "th::Scratch::Block"}
 FAKE_DEVICE = "THCFake|run_kernel|shuffled"
 UNFIXED = re.compile(r"reserved_?|TH_DTYPE_COUNT|TH_ABI_VERSION")
 AGGREGATES = {f"DW_TAG_{kind}_type" for kind in ["class", "structure", "union", "enumeration"]}
@@ -47,6 +59,7 @@ def describe(include, libraries, folder):
     names = [re.match(r"(th::)?\w+(?=[(@])", readable) for *_, readable in symbols.values()]
     source = [f'#include "{header}"' for header in HEADERS]
     source += [f"namespace probe {{ using ::{name[0]}; }}" for name in names if name]
+    source += [f"{name}* instance{i}[sizeof({name})];" for i, name in enumerate(INSTANCES)]
     options = ["-std=c++17", "-g", "-fno-eliminate-unused-debug-types", "-femit-class-debug-always"]
     subprocess.run(
         ["g++", *options, f"-I{include}", "-xc++", "-c", "-", "-o", folder / "probe.o"],
@@ -71,7 +84,7 @@ def full_name(entry):
 
 class Description:
     def __init__(self, unit, symbols):
-        self.lines, self.seen = set(), set()
+        self.lines, self.seen, self.opaque = set(), set(), set()
         missing = dict(symbols)
         for entry in unit.iter_DIEs():
             if entry.tag == "DW_TAG_subprogram":
@@ -86,6 +99,7 @@ class Description:
             elif entry.tag == "DW_TAG_enumerator" and value(entry, "name").startswith("TH_"):
                 self.add_layout(entry.get_parent())
         assert not missing, f"no header in HEADERS declares {[*missing.values()]}"
+        assert self.opaque <= OPAQUE, f"add {self.opaque - OPAQUE} to INSTANCES or to OPAQUE"
 
     def signature(self, entry):
         children = entry.iter_children()
@@ -111,6 +125,8 @@ class Description:
 
     def add_layout(self, entry):
         name = full_name(entry)
+        if value(entry, "declaration") and ("initializer_list" in name or name[:5] != "std::"):
+            self.opaque.add(name)
         if entry.offset in self.seen or value(entry, "declaration"):
             return
         self.seen.add(entry.offset)

@@ -52,6 +52,8 @@ def test_the_bazel_module_has_the_packages_version():
         ("th/call.h", " protected:\n", "  virtual void wait() {}\n protected:\n", True),
         ("th/TH.h", "int64_t THTensor_numel", "int THTensor_numel", True),
         ("th/TH.h", "TH_READ_ONLY = 2", "TH_READ_ONLY = 8", True),
+        ("th/matrix.h", "struct Matrix {", "struct Matrix { int first = 0;", True),
+        ("python/runtime/overload_abi.h", "struct Axis {", "struct Axis { long first;", True),
         ("th/error.h", "kText, kInteger", "kInteger, kText", True),
         (
             "python/runtime/abi.h",
