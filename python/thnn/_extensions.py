@@ -69,7 +69,8 @@ def import_shipped(name: str, binary: str, *, built_with: str, cuda: bool, **lat
         )
     package = sys.modules[name]
     sys.modules[name] = load_binary(name, os.path.join(package.__path__[0], binary))
-    sys.modules[name].__file__ = package.__file__  # which has the stub beside it
+    # The package's folder has the stub, and any submodules.
+    vars(sys.modules[name]).update(__file__=package.__file__, __path__=package.__path__)
 
 
 def _release(version: str) -> list[int]:

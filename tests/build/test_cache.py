@@ -90,13 +90,38 @@ def test_a_new_header_that_comes_first_is_noticed():
     assert step_of(inline(INCLUDING, include_dirs=["first", "second"])) == 1
 
 
-def test_a_static_library_counts():
-    for step in 5, 6:
+def test_a_header_that_was_only_asked_after_is_noticed():
+    text = source(
+        "STEP", "#if __has_include(<more.h>)\n#define STEP 2\n#else\n#define STEP 1\n#endif\n"
+    )
+    assert step_of(inline(text, include_dirs=["."])) == 1
+    Path("more.h").touch()
+    assert step_of(inline(text, include_dirs=["."])) == 2
+
+
+def test_a_new_header_beside_the_one_that_includes_it_is_noticed():
+    define("include/step.h", 1)
+    Path("include/inner").mkdir()
+    Path("include/inner/shift.h").write_text(INCLUDING)
+    assert step_of(inline('#include "inner/shift.h"', include_dirs=["include"])) == 1
+    define("include/inner/step.h", 2)
+    assert step_of(inline('#include "inner/shift.h"', include_dirs=["include"])) == 2
+
+
+def test_a_file_of_options_counts():
+    for step in 1, 2:
+        Path("options").write_text(f"-DSTEP={step}")
+        assert step_of(inline(source("STEP"), copts=["@options"])) == step
+
+
+def test_a_static_library_counts_and_so_does_one_that_now_comes_first():
+    Path("first").mkdir()
+    for step, archive in (5, "libstep.a"), (6, "libstep.a"), (7, "first/libstep.a"):
         code = f"int step(void) {{ return {step}; }}".encode()
         subprocess.run(["cc", "-xc", "-", "-c", "-o", "step.o"], input=code, check=True)
-        subprocess.run(["ar", "rcs", "libstep.a", "step.o"], check=True)
+        subprocess.run(["ar", "rcs", archive, "step.o"], check=True)
         text = source("step()", 'extern "C" int step();\n')
-        assert step_of(inline(text, libraries=["step"], library_dirs=["."])) == step
+        assert step_of(inline(text, libraries=["step"], library_dirs=["first", "."])) == step
 
 
 def test_an_edited_header_of_marks_counts():

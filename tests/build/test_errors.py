@@ -31,6 +31,25 @@ def test_a_compile_error_points_at_the_authors_line(old, new, line, words):
     assert words in str(error)
 
 
+def test_a_missing_brace_is_the_authors_though_it_shows_later():
+    error = failure(source().replace("}\n}\n", ""), copts=["-fdiagnostics-color=always"])
+    assert error.filename == "<source>"
+
+
+def test_an_absent_template_starts_with_what_to_write():
+    assert str(failure("namespace my {}")).startswith("write in namespace my: template <class T")
+
+
+def test_a_link_error_has_only_the_error():
+    assert "crti.o" not in str(failure(libraries=["absent"]))
+
+
+def test_a_warning_is_the_callers():
+    with pytest.warns(UserWarning, match="<source>:1:.*take care") as caught:
+        thnn.build.load_inline("my", HEADER, source(before="#warning take care\n"))
+    assert caught[0].filename == __file__
+
+
 def test_a_bad_header_points_at_its_line():
     error = failure(header=HEADER.replace("[OUT]", "[OUTT]"))
     assert (error.filename, error.lineno) == ("<header>", 3)
@@ -53,7 +72,6 @@ def test_a_failure_leaves_only_a_lock(cache):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"text": "namespace my {}"}, "write in namespace my: template <class T, class Exec> void"),
         ({"text": source().partition(" {\n  const")[0] + ";}"}, "undefined symbol"),
         ({"types": ["float32"]}, "`types` has 'float32', expected any of Byte"),
         ({"types": ["Cuda"]}, "`types` has 'Cuda'"),

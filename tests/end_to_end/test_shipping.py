@@ -137,6 +137,16 @@ def test_a_wrong_attribute_is_named(example, old, new, words):
         assert words in example.bazel("build", "//:larger", succeeds=False)
 
 
+def test_an_extension_that_links_the_layers_is_refused(example):
+    def linked(text):
+        return text.replace(
+            "    header =", '    deps = ["@thnn//third_party/thnn"],\n    header =', 1
+        )
+
+    with example.edited("BUILD.bazel", linked):
+        assert "a wheel cannot carry" in example.bazel("build", "//:larger", succeeds=False)
+
+
 def test_type_checkers_find_the_stubs(programs, package, shipped):
     run(programs / "pip", "install", shipped)
     try:
@@ -176,13 +186,13 @@ def test_cmake_builds_cuda_columns_and_follows_edits(package, python, tmp_path):
     (source / "CMakeLists.txt").write_text(
         """cmake_minimum_required(VERSION 3.18)
         project(llm_kernels CXX CUDA)
-        find_package(thnn REQUIRED)
+        find_package(thnn 0.2 REQUIRED)
         thnn_add_extension(llm HEADER llm.h SOURCES rms_norm.h rotary.h)
         thnn_add_extension(on.gpu HEADER llm.h SOURCES rms_norm.h rotary.h NAMESPACE llm
                            TYPES CUDA_TYPES Cuda)"""
     )
     run("cmake", "-S", source, "-B", "site", f"-DCMAKE_PREFIX_PATH={package}")
-    run("cmake", "--build", "site", "--parallel", "2")
+    assert " -O2 " in run("cmake", "--build", "site", "--parallel", "2", "--verbose")
     assert "on.gpu has CUDA kernels, but this thnn" in python("import on.gpu", succeeds=False)
     assert "LLM_Cudarotary" in run("nm", "--dynamic", "site/on/gpu/gpu.abi3.so")
 

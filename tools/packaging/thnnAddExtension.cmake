@@ -81,6 +81,7 @@ function(thnn_add_extension module)
   target_compile_options(${module} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${_thnn_HOST_OPTIONS}>"
     "$<$<COMPILE_LANGUAGE:CUDA>:${_thnn_NVCC_OPTIONS};${through_nvcc}>")
+  target_compile_options(${module} BEFORE PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
   target_compile_definitions(${module} PRIVATE ${_thnn_INSTALLED_DEFINES})
   target_include_directories(${module} PRIVATE "${prefix}/include")
   target_link_options(${module} PRIVATE "${_thnn_SELF_CONTAINED}${prefix}/share/self_contained.lds")

@@ -12,6 +12,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -21,17 +22,19 @@ from thnn._version import __version__
 from thnn.build._errors import BuildError
 
 _ATTEMPTS = 4
+_SOUGHT = re.compile(rb"""(?:#\s*include\s*"|__has_include\s*\(\s*["<])([^">\n\0]+)""")
 _Build = Callable[[Path], Iterable[Path]]
 
 
 def get(key: object, folders: Sequence[Path], build: _Build) -> Path:
     """The binary for a key, whose repr counts.
 
-    `build` writes the path that it is given, in a folder of its own, and returns the files it read.
+    `build` writes the path that it is given, in a folder of its own, and returns the files it read
+    or looked for.
     `folders` are where a new header could take the place of one of those.
     """
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    root = Path(os.environ.get("THNN_CACHE") or user_cache / "thnn").absolute()
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    root = Path(os.environ.get("THNN_CACHE") or user_cache / "thnn").expanduser().absolute()
     home = root / "extensions" / _digest(ascii((__version__, key)).encode())
     if found := _find(home):
         return found
@@ -60,8 +63,9 @@ def _add(home: Path, folders: Sequence[Path], build: _Build) -> Path:
         with tempfile.TemporaryDirectory("", "work-", home, ignore_cleanup_errors=True) as work:
             started = os.stat(work).st_ctime_ns
             output, record = Path(work, "output.so"), Path(work, "record.json")
-            read = [file for file in build(output) if not file.is_relative_to(work)]
-            files = sorted({*map(str, read), *_stand_ins(read, folders)})
+            read = list(build(output))
+            files = sorted({*map(str, read), *_stand_ins(read, [*folders, Path(work)])})
+            files = [file for file in files if os.path.basename(work) not in file]
             state = [_file_digest(file) for file in files]
             edited = [f for f in files if os.path.isfile(f) and os.stat(f).st_ctime_ns > started]
             # The compiler may have seen such a file either way. A clock that runs ahead only
@@ -76,10 +80,16 @@ def _add(home: Path, folders: Sequence[Path], build: _Build) -> Path:
     raise BuildError(f"{edited[0]} changed during each of {_ATTEMPTS} builds")
 
 
-def _stand_ins(read: Iterable[Path], folders: Sequence[Path]) -> set[str]:
-    """Where, in the author's folders, an #include could find another file than it did."""
+def _stand_ins(read: Sequence[Path], folders: Sequence[Path]) -> set[str]:
+    """Where, among the author's files, a search for a header could now end otherwise."""
     names = {"/".join(file.parts[-count:]).lstrip("/") for file in read for count in (1, 2, 3)}
-    return {f"{folder}/{name}" for folder in folders for name in names}
+    beside = set()
+    for file in read:
+        if file.is_file() and any(map(file.is_relative_to, folders)):
+            sought = set(map(os.fsdecode, _SOUGHT.findall(file.read_bytes())))
+            beside |= {f"{file.parent}/{name}" for name in sought}
+            names |= sought
+    return beside | {f"{folder}/{name}" for folder in folders for name in names}
 
 
 def _name(binary: Path, state: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import re
 import runpy
@@ -22,6 +23,9 @@ SHARE = Path(__file__).parents[1] / "share"
 _ENVIRONMENT = re.compile(
     r"CPATH|\w+_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|COMPILER_PATH|(NVCC|GCC)_\w+"
 )
+
+# A line of the linker's --trace.
+_TRACED = re.compile(r"^((?:(?!: ).)+\.(?:a|o|so[.\d]*))(?:\(.*\))?$\n?", re.MULTILINE)
 
 
 @dataclass
@@ -59,7 +63,7 @@ class Compiler:
     def build(
         self, output: Path, host: Sequence[Path], device: Sequence[Path], authors: Authors
     ) -> list[Path]:
-        """Compiles and links, and returns the files that were read. nvcc takes every .cu file."""
+        """Compiles and links, and returns the files that count. nvcc takes every .cu file."""
         objects = {file: output.parent / f"{i}.o" for i, file in enumerate([*host, *device])}
         commands: list[Command] = []
         for file, target in objects.items():
@@ -75,13 +79,16 @@ class Compiler:
             authors.warn("".join(run_all(commands)))
             (linked,) = run_all([link])
         except BuildError as error:
-            raise authors.blame(str(error)) from None
+            raise authors.blame(_TRACED.sub("", str(error))) from None
         rules = [os.fsdecode(file.with_suffix(".d").read_bytes()) for file in objects.values()]
+        read = [file for rule in rules for file in _prerequisites(rule)]
         # A shared library is read anew by each process.
-        archives = re.findall(r"^(.+\.[ao])(?:\(.*\))?$", linked, re.MULTILINE)
-        return [Path(file) for rule in rules for file in _prerequisites(rule)] + [
-            *map(Path, archives)
-        ]
+        read += [file for file in _TRACED.findall(linked) if file.endswith((".a", ".o"))]
+        options = [*self._cxx, *self.copts, *self.cuda_copts, *self.linkopts]
+        read += [option[1:] for option in map(str, options) if option.startswith("@")]
+        sought = itertools.product(self.library_dirs, self.libraries, ("a", "so"))
+        absent = [folder / f"lib{name}.{suffix}" for folder, name, suffix in sought]
+        return [*map(Path, read), *(file for file in absent if not file.exists())]
 
     @functools.cached_property
     def _flags(self) -> dict[str, list[str]]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+import traceback
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ _PLACE = re.compile(
     re.MULTILINE,
 )
 _ERROR = re.compile(r"(?:fatal |catastrophic )?error")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_PACKAGE = Path(__file__).parent
 
 
 class BuildError(RuntimeError):
@@ -40,7 +44,8 @@ class Authors:
         first, second = [*errors, len(places), len(places)][:2]
         # Before an error stand the instantiations that led to it, and after it the candidates.
         context = [place for place in places[:first] if "required" in (place["text"] or "")]
-        for place in [*places[first : first + 1], *context, *places[first + 1 : second]]:
+        # A brace that is missing may show only in the code that follows the author's.
+        for place in [*places[first : first + 1], *context, *places[first + 1 : second], *places]:
             file = place["file"] or place["outer_file"]
             if errors and self._owns(file):
                 line = int(place["line"] or place["outer_line"])
@@ -48,13 +53,18 @@ class Authors:
                 return BuildError(
                     output if place.start() == 0 == first else summary + output, file, line
                 )
-        return BuildError(output)
+        # A template that is absent has no line. The generated code says what to write.
+        hint = re.search(r"write in namespace .*", output)
+        return BuildError(f"{hint[0]}\n\n{output}" if hint else output)
 
     def warn(self, output: str) -> None:
         if output := self._labelled(output).strip():
-            warnings.warn(output, stacklevel=2)
+            frames = reversed(traceback.extract_stack())
+            ours = itertools.takewhile(lambda f: Path(f.filename).parent == _PACKAGE, frames)
+            warnings.warn(output, stacklevel=len([*ours]) + 1)
 
     def _labelled(self, output: str) -> str:
+        output = _COLOUR.sub("", output)
         for file, label in self.labels.items():
             output = output.replace(str(file), label)
         return output

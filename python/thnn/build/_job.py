@@ -64,6 +64,8 @@ class Job:
         return cls(name, Path(header).absolute(), _absolute(sources), _absolute(cuda), {}, options)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise TypeError(f"name must be a string, but is {self.name!r}")
         for key, value in self.options.items():
             if key not in Options.__optional_keys__:
                 known = ", ".join(sorted(Options.__optional_keys__))

@@ -47,6 +47,9 @@ def _package_impl(ctx):
     files = {"__init__.py": ctx.file.loader, "__init__.pyi": ctx.file.stub}
     files[ctx.attr.module.rpartition("/")[2] + ".abi3.so"] = ctx.file.binary
     for input in ctx.attr.linked[CcInfo].linking_context.linker_inputs.to_list():
+        is_thnns = input.owner.workspace_name == _PROVIDED[0].workspace_name and input.owner.package.startswith("third_party/")
+        if is_thnns and _shared_libraries(input):
+            fail("%s links %s, which a wheel cannot carry beside the installed thnn's; use its templates" % (ctx.attr.module, input.owner))
         files |= {library.basename: library for library in _shared_libraries(input)}
     return [_PackageInfo(files = {own.removeprefix(root) + name: files[name] for name in files})]
 
