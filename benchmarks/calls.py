@@ -1,4 +1,4 @@
-"""What one tiny call costs, and what the bindings cost to compile, beside nanobind, torch and JAX."""
+"""What a tiny call costs, and what the bindings cost to compile, beside the peers."""
 
 from __future__ import annotations
 

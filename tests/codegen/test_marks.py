@@ -34,6 +34,7 @@ AROUND = {
         ["GRADIENT", "EQUALS"], ("TH_API void A_(f)(\nTHTensor *x, ", f"\n{BACKWARD});{FORWARD}")
     ),
     "BACKWARD": ("\n", f"\nTH_API void A_(f)(THTensor *x); // [OUT] [GRADIENT of x]{FORWARD}"),
+    "INDEPENDENT": ("\n", "\nTH_API void A_(f)(THTensor *x); // [SHAPE ...]"),
     "FORMULA": ("\n", "\n\nTH_API void A_(f)(THTensor *x); // [SHAPE h(2)]"),
 }
 STYLES = {
@@ -87,6 +88,8 @@ def outcome(text):
         x.strided,
         x.derived,
         prototype.widened,
+        prototype.autocast,
+        prototype.independent,
     )
 
 

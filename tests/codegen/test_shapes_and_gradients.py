@@ -275,3 +275,37 @@ TH_API void A_(f)(
     assert declared.doc.split() == ["Doubles.", "Twice."]
     assert declared.kernel.elementwise
     assert declared.options[0].arguments[1].doc == "The result."
+
+
+@pytest.mark.parametrize(
+    ("mark", "x", "y", "stored"),
+    [
+        ("", "[SHAPE ..., n]", "..., n", None),
+        ("[INDEPENDENT]", "[SHAPE ..., n]", "..., n", "..."),
+        ("[INDEPENDENT batch]", "[SHAPE batch?, n]", "batch?, n", "batch"),
+        ("[INDEPENDENT]", "", "like x", True),
+    ],
+)
+def test_independence_and_autocast_reach_the_descriptors(mark, x, y, stored):
+    tensors = f"THTensor *x, // {x}", f"THTensor *y, // [OUT] [SHAPE {y}]"
+    text = kernel(*tensors, above=f"// {mark} [AUTOCAST]\n")
+    found = json.loads(bind_all(declarations(text, "x.h"), Settings())[0].marks)
+    assert (found.get("independent"), found["autocast"]) == (stored, True)
+
+
+@pytest.mark.parametrize(
+    ("marks", "words"),
+    [
+        ("[INDEPENDENT n]", "no input's shape starts with that axis"),
+        ("[INDEPENDENT]", "no input's shape starts with ..., and the tensors are not all like"),
+        ("[INDEPENDENT batch] [INDEPENDENT n]", "two [INDEPENDENT] marks"),
+    ],
+)
+def test_independence_needs_a_leading_axis(marks, words):
+    with refused(words):
+        parse(kernel("THTensor *x, // [SHAPE batch?, n]", above=f"// {marks}\n"))
+
+
+def test_a_backward_kernel_has_the_independence_of_its_forward_kernel():
+    with refused("a backward kernel takes that from pool"):
+        backward("THTensor *dx, // [OUT] [GRADIENT of x]", "/* [INDEPENDENT batch] */ int d,")

@@ -31,8 +31,8 @@ target_link_libraries(user thnn::THNN)
 """
 
 BEYOND_STUBTEST = [
-    # They need torch to import.
-    r"thnn\.(torch|_tensors\.torch_support)",
+    # They need torch or JAX to import.
+    r"thnn\.((torch|jax)(\.\w+)?|_tensors\.torch_support)",
     # stubtest misreads functools.cache, Literal, recursive_repr and dataclass_transform.
     r"thnn\.(cuda\._load|_signatures\.shape_function|_functional\.(parameters_of|Kind))",
     r"thnn\.nn\._(layer\._spares_output|base\.Component\.__repr__)",
@@ -76,7 +76,9 @@ def test_it_loads_only_its_own_libraries(programs, package):
 
 @pytest.mark.usefixtures("package")
 def test_the_stubs_match_the_modules(programs, tmp_path):
-    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-torch.*]\nignore_missing_imports = True\n")
+    (tmp_path / "mypy.ini").write_text(
+        "[mypy]\n[mypy-torch.*,jax.*]\nignore_missing_imports = True\n"
+    )
     (tmp_path / "allowed").write_text("\n".join(BEYOND_STUBTEST))
     options = ["--mypy-config-file=mypy.ini", "--allowlist=allowed"]
     run(programs / "python", "-m", "mypy.stubtest", *options, "thnn", cwd=tmp_path)

@@ -113,7 +113,9 @@ def test_shard_map_sums_the_gradient_of_a_shared_weight(check):
     x, weight = random(4, 3), random(2, 3)
 
     def gradients(linear):
-        local = lambda x, w: jax.lax.psum(jnp.sin(linear(x, w)).sum(), "rows")
+        def local(x, w):
+            return jax.lax.psum(jnp.sin(linear(x, w)).sum(), "rows")
+
         loss = jax.shard_map(
             local, mesh=mesh, in_specs=(P("rows"), P()), out_specs=P(), check_vma=check
         )

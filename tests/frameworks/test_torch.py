@@ -92,7 +92,8 @@ def test_an_exported_network_trains_and_loads_in_another_process(tmp_path):
     axes = [{0: torch.export.Dim("batch"), 2: torch.export.Dim.DYNAMIC}]
     program = torch.export.export(own, (torch.randn(6, 3, 8, 10),), dynamic_shapes=axes)
     torch.export.save(program.run_decompositions(), tmp_path / "network.pt2")
-    code = "import sys, torch, thnn.torch; print(torch.export.load(sys.argv[1]).module()(torch.ones(9, 3, 7, 10)).shape)"
+    code = "import sys, torch, thnn.torch; network = torch.export.load(sys.argv[1]).module()\n"
+    code += "print(network(torch.ones(9, 3, 7, 10)).shape)"
     assert b"[9, 4]" in subprocess.check_output(
         [sys.executable, "-c", code, tmp_path / "network.pt2"]
     )

@@ -111,7 +111,7 @@ def test_vmap_of_grad_is_the_loop(name):
         apply, inputs = of_inputs(name, call)
         every = tuple(range(len(inputs)))
         gradient = torch.func.grad_and_value(
-            lambda *x: sum((r * r).sum() for r in apply(*x)), every
+            lambda *x, apply=apply: sum((r * r).sum() for r in apply(*x)), every
         )
         for mapped in {(0,), every}:
             rows = [
@@ -120,7 +120,8 @@ def test_vmap_of_grad_is_the_loop(name):
             ]
             axes = tuple(-1 if k in mapped else None for k in every)
             stacked = [
-                torch.stack(c, -1) if k in mapped else c[0] for k, c in enumerate(zip(*rows))
+                torch.stack(c, -1) if k in mapped else c[0]
+                for k, c in enumerate(zip(*rows, strict=True))
             ]
             gradients, values = torch.vmap(gradient, axes, randomness="same")(*stacked)
             for i, row in enumerate(rows):

@@ -17,7 +17,7 @@ _Pick: TypeAlias = int | Callable[[Row, Set[str]], Any]
 
 class Step(NamedTuple):
     operation: Differentiated
-    picks: list[_Pick]  # for each argument
+    picks: Callable[[Row, Set[str]], Sequence[Any]]  # the arguments
     writes: dict[str, tuple[int, int]]  # by input: its place, and its gradient's among the outputs
 
 
@@ -59,19 +59,20 @@ class Differentiated(Operation):
         )
 
     def gradients(
-        self, row: Row, wanted: Set[str], call: Callable[[Differentiated, list[Any]], Sequence[Any]]
+        self, row: Row, wanted: Set[str], call: Callable[[Differentiated, Row], Sequence[Any]]
     ) -> dict[str, Any]:
         """Those of the `wanted` inputs. `call` gives an operation's outputs."""
         found = {}
         for operation, picks, writes in self.steps:
             if wanted.isdisjoint(writes):
                 continue
-            values = [row[pick] if isinstance(pick, int) else pick(row, wanted) for pick in picks]
-            outputs = call(operation, values)
+            outputs = call(operation, picks(row, wanted))
             for name, (place, output) in writes.items():
                 if name in wanted:
-                    label = f"{self.name}: {operation.outputs[output]}"
-                    found[name] = fitted(outputs[output], label, row[place], name)
+                    found[name] = gradient = outputs[output]
+                    if gradient.shape != row[place].shape:
+                        label = f"{self.name}: {operation.outputs[output]}"
+                        found[name] = fitted(gradient, label, row[place], name)
         if not self.is_loss:
             return found
         incoming = row[self._incoming(self.results[0])]
@@ -98,8 +99,8 @@ class Differentiated(Operation):
         return lambda row, _: None if row[before] is None else row[after]
 
     def _known(self, row: Row) -> dict[str, Any]:
-        picks = {name: self._value(name) for name in self.names + self.outputs if name != NUMBER}
-        return {n: row[p] if isinstance(p, int) else p(row, frozenset()) for n, p in picks.items()}
+        names = [name for name in self.names + self.outputs if name != NUMBER]
+        return dict(zip(names, _all([*map(self._value, names)])(row, frozenset()), strict=True))
 
     def _step(self, backward: Backward) -> Step:
         gradients = backward.keys("gradient")
@@ -126,7 +127,11 @@ class Differentiated(Operation):
             owner: (self.names.index(owner), operation.outputs.index(name))
             for owner, name in backward.writes().items()
         }
-        return Step(operation, list(map(pick, operation.names, operation.defaults)), writes)
+        return Step(operation, _all(list(map(pick, operation.names, operation.defaults))), writes)
+
+
+def _all(picks: list[_Pick]) -> Callable[[Row, Set[str]], Sequence[Any]]:
+    return lambda row, wanted: [row[p] if isinstance(p, int) else p(row, wanted) for p in picks]
 
 
 def _constant(value: Any) -> _Pick:

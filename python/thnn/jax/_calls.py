@@ -11,11 +11,13 @@ import jax.numpy as jnp
 from thnn import _runtime, cuda
 from thnn._extensions import import_if_built
 from thnn._functional import columns_of
+from thnn._signatures import Parameter
 from thnn._tensors.interop import ELEMENT_TYPES
 from thnn._tracing.folding import fold
 from thnn._tracing.operation import NUMBER, Operation, element_of, qualifier
 
 _TARGET = "thnn"
+_specimen: Any = jax.ShapeDtypeStruct
 _DTYPES = {element.name: place for place, element in enumerate(ELEMENT_TYPES)}
 _DTYPES["bool"] = _DTYPES["uint8"]
 
@@ -28,10 +30,14 @@ def split(operation: Operation, values: Sequence[Any]) -> tuple[list[Any], list[
     traced = {*operation.tensors, *operation.lists, *operation.generators}
     static = [None if place in traced else value for place, value in enumerate(values)]
     for place in operation.places("integers"):
-        static[place] = tuple(static[place]) if isinstance(static[place], list) else static[place]
+        static[place] = tuple(values[place]) if isinstance(values[place], list) else values[place]
     for place in operation.switched_off:
         static[place] = False
     return static, [value if place in traced else None for place, value in enumerate(values)]
+
+
+def joined(static: Sequence[Any], arrays: Sequence[Any]) -> list[Any]:
+    return [own if array is None else array for own, array in zip(static, arrays, strict=True)]
 
 
 def varying_alike(arrays: Any) -> Any:
@@ -56,92 +62,66 @@ def call(operation: Operation, values: Sequence[Any], refusal: str) -> list[Any]
     """The outputs and then the state. `refusal` is the error for differentiating them."""
     static, arrays = split(operation, values)
 
-    def joined(given: Sequence[Any]) -> list[Any]:
-        return [own if array is None else array for own, array in zip(static, given, strict=True)]
+    def single(*given: Any) -> list[Any]:
+        return _ffi_call(operation, joined(static, given))
 
-    @jax.custom_batching.custom_vmap
-    def mappable(*given: Any) -> list[Any]:
-        return _ffi_call(operation, joined(given))
+    def many(count: int, mapped: Sequence[Any], *given: Any) -> tuple[Any, Any]:
+        masks = tuple(mapped)
 
-    @mappable.def_vmap
-    def _(count: int, mapped: Sequence[Any], *given: Any) -> tuple[Any, Any]:
         def again(folded: Sequence[Any]) -> list[Any]:
             return call(operation, folded, refusal)
 
-        def one(slices: Any) -> list[Any]:
-            is_none = lambda value: value is None
-            return mappable(
-                *jax.tree.map(
-                    lambda x, whole: whole if x is None else x, slices, given, is_leaf=is_none
-                )
-            )
+        def one(slices: Any) -> Any:
+            parts = jax.tree.map(lambda m, x, whole: x if m else whole, masks, slices, given)
+            return mappable(*parts)
 
-        outputs = fold(operation, joined(given), mapped, count, jnp.broadcast_to, again)
+        outputs = fold(operation, joined(static, given), mapped, count, jnp.broadcast_to, again)
         if outputs is None:
-            outputs = jax.lax.map(
-                one, jax.tree.map(lambda m, x: x if m else None, tuple(mapped), given)
-            )
+            outputs = jax.lax.map(one, jax.tree.map(lambda m, x: x if m else None, masks, given))
         return outputs, jax.tree.map(lambda _: True, outputs)
 
     def refuse(*_: Any) -> Any:
         raise NotImplementedError(refusal)
 
+    mappable = jax.custom_batching.custom_vmap(single)
+    mappable.def_vmap(many)
     function = jax.custom_jvp(lambda *given: mappable(*given))
     function.defjvp(refuse)
     return function(*arrays)  # type: ignore[no-any-return]
 
 
 def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
+    parameters, written = operation.form.parameters, operation.outputs + operation.state
     given = dict(zip(operation.names, values, strict=True))
-    parameters = operation.form.parameters
-    # Without x64, a tensor that is declared with 64 bits arrives with 32.
-    narrowed = {
-        p.name
-        for p in operation.arguments
-        if p.dtype in ("int64", "float64") and not p.generic and p.type == "tensor"
-    }
-    stand_ins = [
-        jax.ShapeDtypeStruct(value.shape, parameters[name].dtype)
-        if name in narrowed and value is not None and value.dtype == _stored(parameters[name].dtype)
-        else value
-        for name, value in given.items()
-    ]
-    dtype = operation.dtype(stand_ins, lambda array: array.dtype.name)
-    written = operation.outputs + operation.state
-    results = [
-        jax.ShapeDtypeStruct(
-            shape, given[name].dtype if given.get(name) is not None else _stored(own)
-        )
-        for name, (shape, own) in zip(
-            written, operation.describe(values, dtype, written), strict=True
-        )
-    ]
+    dtype = operation.dtype([*map(_as_declared, operation.arguments, values)], _dtype_name)
+    results: list[Any] = []
+    for name, (shape, own) in zip(written, operation.describe(values, dtype, written), strict=True):
+        is_given = given.get(name) is not None
+        results.append(_specimen(shape, given[name].dtype if is_given else _stored(own)))
+        is_summed = name != NUMBER and parameters[name].supply == "zeros"
+        if is_summed or (is_given and name in operation.zeroed):
+            given[name] = jnp.zeros(shape, results[-1].dtype)
 
-    # What the kernel reads before it writes is an operand in the buffer of its result.
-    for name, result in zip(written, results, strict=True):
-        is_zeroed = name in operation.zeroed and given[name] is not None
-        if is_zeroed or (name != NUMBER and parameters[name].supply == "zeros"):
-            given[name] = jnp.zeros(result.shape, result.dtype)
-    arrays = {
-        n: jax.tree.leaves(given.get(n))
-        for n, p in parameters.items()
-        if p.type in ("tensor", "tensors", "Generator")
-    }
+    # The handler numbers its buffers: the operands, and then the results.
+    kinds = ("tensor", "tensors", "Generator")
+    arrays = {n: jax.tree.leaves(given.get(n)) for n, p in parameters.items() if p.type in kinds}
     operands = [array for items in arrays.values() for array in items]
-    buffers, aliases, place = dict[str, list[tuple[int, int]]](), {}, 0
+    buffers, aliases, place = {}, {}, 0
     for name, items in arrays.items():
         buffers[name] = [(place + i, _DTYPES[item.dtype.name]) for i, item in enumerate(items)]
         if name in written and (items or name not in given):
             index = written.index(name)
-            aliases |= {place: index} if items else {}
             buffers[name] = [(len(operands) + index, _DTYPES[results[index].dtype.name])]
+            if items:  # the kernel reads it before it writes
+                aliases[place] = index
         place += len(items)
 
+    module = operation.kernel._module
     objects = tuple(None if name in arrays else given.get(name) for name in parameters)
     places = [buffers.get(name, []) for name in parameters]
     number_size = results[0].dtype.itemsize if NUMBER in written else 0
-    label = f"{qualifier(operation.kernel._module)}.{operation.name}<{dtype}>{objects!a} {places} {number_size}"
-    for column in _columns(operation.kernel._module, operation.name, dtype):
+    label = f"{qualifier(module)}.{operation.name}<{dtype}>{objects!a} {places} {number_size}"
+    for column in _columns(module, operation.name, dtype):
         _runtime.xla_prepare(label, column, objects, places, number_size)
     function = jax.ffi.ffi_call(_TARGET, results, input_output_aliases=aliases)
     operands = varying_alike(operands)
@@ -149,6 +129,18 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     _, outputs = varying_alike([operands, function(*operands, call=label)])
     is_absent = [name in operation.state and given[name] is None for name in written]
     return [None if absent else output for absent, output in zip(is_absent, outputs, strict=True)]
+
+
+def _as_declared(p: Parameter, value: Any) -> Any:
+    """Without x64, a tensor that is declared with 64 bits arrives with 32."""
+    is_fixed = p.type == "tensor" and not p.generic and value is not None
+    if is_fixed and value.dtype == _stored(p.dtype):
+        return _specimen(value.shape, p.dtype)
+    return value
+
+
+def _dtype_name(array: Any) -> str:
+    return str(array.dtype.name)
 
 
 def _stored(dtype: Any) -> Any:

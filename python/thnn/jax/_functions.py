@@ -14,7 +14,7 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from thnn._tracing.gradients import Differentiated
-from thnn.jax._calls import call, split, varying_alike
+from thnn.jax._calls import call, joined, split, varying_alike
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,14 @@ def _check(operation: Differentiated, values: Sequence[Any]) -> None:
                 f"{operation.name}: {name} must be an array, not {type(value).__name__}"
             )
     for p, value in zip(operation.arguments, values, strict=True):
-        if p.type == "Generator":
-            if not isinstance(value, jax.Array | np.ndarray):
-                raise TypeError(f"{operation.name} is random, so it needs a key of jax.random")
-        elif p.type not in ("tensor", "tensors"):
-            if any(isinstance(leaf, jax.Array | np.ndarray) for leaf in jax.tree.leaves(value)):
-                raise TypeError(
-                    f"{operation.name}: {p.name} must be a Python value that is known while JAX "
-                    "traces, not an array; close over it, or name it in static_argnames"
-                )
+        has_array = any(isinstance(leaf, jax.Array | np.ndarray) for leaf in jax.tree.leaves(value))
+        if p.type == "Generator" and not isinstance(value, jax.Array | np.ndarray):
+            raise TypeError(f"{operation.name} is random, so it needs a key of jax.random")
+        if p.type not in ("tensor", "tensors", "Generator") and has_array:
+            raise TypeError(
+                f"{operation.name}: {p.name} must be a Python value that is known while JAX "
+                "traces, not an array; close over it, or name it in static_argnames"
+            )
 
 
 def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
@@ -86,10 +85,8 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
     names, outputs = operation.names, operation.outputs
 
     def primal(*arrays: Any) -> list[Any]:
-        values = [
-            own if array is None else array for own, array in zip(static, arrays, strict=True)
-        ]
-        return call(operation, values, operation.no_second_gradient(set(operation.form.inputs)))
+        refusal = operation.no_second_gradient(set(operation.form.inputs))
+        return call(operation, joined(static, arrays), refusal)
 
     def forward(*given: Any) -> tuple[list[Any], Any]:
         arrays = jax.custom_derivatives.custom_vjp_primal_tree_values(given)
@@ -109,15 +106,11 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
 
     def backward(residuals: Any, given: Sequence[Any]) -> tuple[Any, ...]:
         arrays, results, wanted = residuals
-        values = [
-            own if array is None else array for own, array in zip(static, arrays, strict=True)
-        ]
         pairs = zip(given, results, strict=False)
         incoming = [jnp.zeros_like(x) if isinstance(g, SymbolicZero) else g for g, x in pairs]
         refusal = operation.no_second_gradient(wanted.keys())
-        found = operation.gradients(
-            [*values, *results, *incoming], wanted.keys(), functools.partial(call, refusal=refusal)
-        )
+        row = [*joined(static, arrays), *results, *incoming]
+        found = operation.gradients(row, wanted.keys(), functools.partial(call, refusal=refusal))
         return tuple(map(found.get, names))
 
     function = jax.custom_vjp(primal)

@@ -218,19 +218,16 @@ def indices(case: Case, choices: Choices, tolerance: float) -> bool:
 def independence(case: Case, choices: Choices, tolerance: float) -> bool:
     """Runs the last entry of an [INDEPENDENT] axis alone."""
     call, axis = case.call, case.call.kernel.marks.get("independent")
-    if not axis or any(p.type == "Generator" for p in call.column.parameters.values()):
+    is_random = any(p.type == "Generator" for p in call.column.parameters.values())
+    if not axis or is_random or axis in call.arguments:
         return False
     sizes = call.sizes()
-    names = [
-        n
-        for n in call.tensors()
-        if call.arguments[n].ndim and (axis is True or sizes.leading(n, axis))
-    ]
-    names = [
-        name
-        for name in names
-        if len(call.arguments[name]) > 1 and name not in call.tensors("buffer")
-    ]
+
+    def has_entries(name: str) -> bool:
+        tensor = call.arguments[name]
+        return bool(tensor.ndim and len(tensor) > 1 and (axis is True or sizes.leading(name, axis)))
+
+    names = set(filter(has_entries, call.tensors())) - {*call.tensors("buffer")}
     alone = call.given({name: call.arguments[name][-1:] for name in names})
     last = {name: result[-1:] for name, result in case.results.items() if name in names}
     if not last or alone.run().error:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Sequence, Set
 from typing import Any, TypeAlias
 
 import torch
@@ -45,55 +46,68 @@ def recorder(operation: Differentiated, call_step: CallStep) -> Record:
     dropped = [*operation.tensors, *range(count, count + len(outputs))]
     varying = [place for place, name in enumerate(outputs) if name in operation.varying]
     constant = [place for place in range(len(outputs)) if place not in varying]
+    has_gaps = bool(constant) or len(varying) > 1
+    places = {name: place for place, name in enumerate(operation.names, 1)}
 
     def forward(ctx: Any, run: Run, *given: Any) -> tuple[Any, ...]:
         """After the arguments come the items of their lists, which autograd would not see."""
-        results = run(*given[:count])
-        row = [*given[:count], *results]
+        row = [*given[:count]]
+        results = run(*row)
+        row += results
         for place in snapshots:
             row[place] = None if row[place] is None else row[place].clone()
-        ctx.save_for_backward(*[row[place] for place in kept], *given[count:])
+        ctx.save_for_backward(*map(row.__getitem__, kept), *given[count:])
         for place in dropped:
             row[place] = None
         ctx.row = row
-        if constant or len(varying) > 1:
+        if has_gaps:
             ctx.mark_non_differentiable(*[results[place] for place in constant])
             ctx.set_materialize_grads(False)
-            ctx.specimens = [(results[i].shape, results[i].dtype) for i in varying]
+            ctx.specimens = [
+                (t.shape, t.dtype, t.device) for t in map(results.__getitem__, varying)
+            ]
         return results
 
-    def first_order(row: list[Any], saved: Sequence[Any], wanted: set[str]) -> dict[str, Any]:
-        """`row` lacks the saved tensors."""
-        row = list(row)
-        for place, tensor in zip(kept, saved, strict=False):
-            row[place] = tensor
+    def first_order(
+        row: list[Any], incoming: Sequence[Any], saved: Sequence[Any], wanted: Set[str]
+    ) -> dict[str, Any]:
+        row = [*row, *incoming]
+        for index, place in enumerate(kept):
+            row[place] = saved[index]
         return operation.gradients(row, wanted, call_step)
 
-    def backward(ctx: Any, *given: Any) -> tuple[Any, ...]:
-        saved, needs, incoming = ctx.saved_tensors, ctx.needs_input_grad[1:], list(given)
-        if constant or len(varying) > 1:
-            device = next(tensor for tensor in saved if tensor is not None).device
-            for place, (shape, dtype) in zip(varying, ctx.specimens, strict=True):
-                if incoming[place] is None:
-                    incoming[place] = torch.zeros(shape, dtype=dtype, device=device)
-        asked = {name for name, need in zip(operation.names, needs, strict=False) if need}
-        wanted = asked & inputs
-        if wanted and torch.is_grad_enabled():  # create_graph, or torch.func
-            order = sorted(wanted)
-            given = _Gradients.apply(
-                _Later(operation, first_order, ctx.row, order), *incoming, *saved
+    @functools.cache
+    def sort(needs: tuple[bool, ...]) -> tuple[Set[str], list[tuple[int, int, str]]]:
+        """The inputs that get gradients, and each refusal's place, saved tensor and text."""
+        names = [*operation.names, *["an item of a list"] * len(needs)]
+        asked = [place for place, need in enumerate(needs[1:]) if need]
+        refused = [
+            (
+                1 + place,
+                kept.index(place) if place < count else len(kept) + place - count,
+                operation.no_gradient(names[place]),
             )
-            found = dict(zip(order, given, strict=True))
-        else:
-            found = first_order(ctx.row + incoming, saved, wanted)
-        for name in asked - wanted:
-            like = saved[kept.index(operation.names.index(name))]
-            found[name] = _refused(like, incoming, operation.no_gradient(name))
-        items = [
-            _refused(item, incoming, operation.no_gradient("an item of a list")) if need else None
-            for item, need in zip(saved[len(kept) :], needs[count:], strict=True)
+            for place in asked
+            if names[place] not in inputs
         ]
-        return None, *map(found.get, operation.names), *items
+        return inputs.intersection(names[place] for place in asked), refused
+
+    def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
+        saved, needs = ctx.saved_tensors, ctx.needs_input_grad
+        wanted, refused = sort(needs)
+        if has_gaps:
+            incoming = _filled(incoming, dict(zip(varying, ctx.specimens, strict=True)))
+        if wanted and torch.is_grad_enabled():  # create_graph, or torch.func
+            later = _Later(operation, first_order, ctx.row, sorted(wanted))
+            found = dict(zip(later.wanted, _Gradients.apply(later, *incoming, *saved), strict=True))
+        else:
+            found = first_order(ctx.row, incoming, saved, wanted)
+        gradients: list[Any] = [None] * len(needs)
+        for name in found:
+            gradients[places[name]] = found[name]
+        for place, index, message in refused:
+            gradients[place] = _refused(saved[index], incoming, message)
+        return tuple(gradients)
 
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     node: Any = type(_Node)(operation.name, (_Node,), members)
@@ -101,10 +115,20 @@ def recorder(operation: Differentiated, call_step: CallStep) -> Record:
     def record(run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
         if state:
             _check_state(operation, values)
-        items = [item for place in operation.lists for item in values[place] or ()]
-        return node.apply(run, *values, *items)  # type: ignore[no-any-return]
+        for place in operation.lists:
+            values = [*values, *(values[place] or ())]
+        return node.apply(run, *values)  # type: ignore[no-any-return]
 
     return record
+
+
+def _filled(incoming: Sequence[Any], specimens: dict[int, Any]) -> tuple[Any, ...]:
+    """An output that nothing used has a gradient of zeros."""
+    gradients = list(incoming)
+    for place, (shape, dtype, device) in specimens.items():
+        if gradients[place] is None:
+            gradients[place] = torch.zeros(shape, dtype=dtype, device=device)
+    return tuple(gradients)
 
 
 def _check_state(operation: Differentiated, values: Sequence[Any]) -> None:
@@ -137,7 +161,7 @@ class _Gradients(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def forward(later: _Later, *tensors: Any) -> tuple[Any, ...]:
         count = len(later.operation.outputs)
-        found = later.compute([*later.row, *tensors[:count]], tensors[count:], set(later.wanted))
+        found = later.compute(later.row, tensors[:count], tensors[count:], set(later.wanted))
         return tuple(found[name] for name in later.wanted)
 
     @staticmethod

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
+from torch.utils._pytree import tree_map_only
 
 from thnn._signatures import Parameter
 from thnn._tracing.folding import fold
@@ -32,13 +33,8 @@ def register(
     namespace = qualifier(
         operation.kernel._module, lambda name: bool(list(getattr(torch.ops, name)))
     )
-    suffix = (
-        "__gradient"
-        if operation.is_step
-        else ""
-        if operation is marked(operation.kernel)
-        else "__paired"
-    )
+    kind = "__gradient" if operation.is_step else "__paired"
+    suffix = "" if operation is marked(operation.kernel) else kind
     stems = (f"{namespace}::{operation.name}{suffix}{number or ''}" for number in itertools.count())
     name = next(stem for stem in stems if stem not in _names)
     _names.add(name)
@@ -64,7 +60,8 @@ def register(
         ]
         for place in shifted:
             values[place] = torch.ops.thnn._copy(values[place])
-        outputs = (operator if any([values[place] for place in flags]) else reading)(*values)
+        switches = [values[place] for place in flags]
+        outputs = (operator if any(switches) else reading)(*values)
         for place in shifted:
             args[place].copy_(values[place])
         return as_tuple(outputs)
@@ -121,8 +118,10 @@ class _Operator:
         )
         if p.name in self.mutated:
             kind += f"(a{self.mutated.index(p.name)}!)"
+        if p.optional or p.type == "Generator":
+            kind += "?"
         # The compiler passes a mutating operator's arguments by keyword, to a method.
-        return f"{kind}{'?' * (p.optional or p.type == 'Generator')} {p.name}{'_' * (p.name == 'self')}"
+        return f"{kind} {'self_' if p.name == 'self' else p.name}"
 
     def run(self, *values: Any) -> Any:
         for name in self.operation.state:
@@ -163,37 +162,19 @@ class _Operator:
 
     def autocast(self, device: str, key: str, *args: Any) -> Any:
         operation, values = self.operation, list(args)
-        tensors = [(p, t) for p, _, t in operation.each_tensor(values) if follows_column(p)]
+        dtype = _autocast_dtype(operation, values, device)
         with _C._ExcludeDispatchKeyGuard(_C.DispatchKeySet(getattr(_C.DispatchKey, key))):
-            if {dtype_name(t) for _, t in tensors} <= {"float32", "float16", "bfloat16"}:
-                # State cannot be converted, since the kernel would change the copy.
-                choices = [dtype_name(t) for p, t in tensors if p.name in operation.state]
-                if operation.form.marks.get("autocast"):
-                    choices.append(str(torch.get_autocast_dtype(device)).removeprefix("torch."))
-                elif len({t.dtype for _, t in tensors}) == 1 and not operation.is_loss:
-                    choices.append(dtype_name(tensors[0][1]))
-                dtype = getattr(
-                    torch, next((c for c in choices if c in operation.dtypes), "float32")
-                )
-                for place, p in enumerate(operation.arguments):
-                    if (
-                        follows_column(p)
-                        and values[place] is not None
-                        and p.name not in operation.state
-                    ):
-                        value = values[place]
-                        values[place] = (
-                            [t.to(dtype) for t in value] if p.type == "tensors" else value.to(dtype)
-                        )
+            for place, (p, value) in enumerate(zip(operation.arguments, args, strict=True)):
+                if dtype and follows_column(p) and p.name not in operation.state:
+                    values[place] = tree_map_only(torch.Tensor, lambda t: t.to(dtype), value)
             return self.overload(*values)
 
     def vmap(self, info: Any, axes: Sequence[Any], *args: Any) -> tuple[Any, Any]:
         operation, count = self.operation, info.batch_size
         for name in self.mutated:
             if axes[operation.names.index(name)] is None and operation.modifies(name, args):
-                raise ValueError(
-                    f"{operation.name}: each call under vmap would modify {name}, so map over it too"
-                )
+                fault = f"each call under vmap would modify {name}, so map over it too"
+                raise ValueError(f"{operation.name}: {fault}")
 
         def each(change: Callable[[Any, int], Any]) -> list[Any]:
             def changed(value: Any, axis: Any) -> Any:
@@ -215,6 +196,21 @@ class _Operator:
             calls = [call(each(functools.partial(torch.select, index=i))) for i in range(count)]
             outputs = list(map(torch.stack, zip(*calls, strict=True)))
         return _packed(tuple(outputs)), _packed((0,) * len(outputs))
+
+
+def _autocast_dtype(operation: Differentiated, values: Sequence[Any], device: str) -> Any:
+    """None leaves the tensors as they are."""
+    found = {n: dtype_name(t) for p, n, t in operation.each_tensor(values) if follows_column(p)}
+    present = {*found.values()}
+    if not present <= {"float32", "float16", "bfloat16"}:
+        return None
+    # State cannot be converted, since the kernel would change the copy.
+    choices = [found[name] for name in operation.state if name in found]
+    if operation.form.marks.get("autocast"):
+        choices.append(str(torch.get_autocast_dtype(device)).removeprefix("torch."))
+    elif len(present) == 1 and not operation.is_loss:
+        choices += present
+    return getattr(torch, next((name for name in choices if name in operation.dtypes), "float32"))
 
 
 def _packed(outputs: tuple[Any, ...]) -> Any:
