@@ -12,12 +12,14 @@ from thnn._tracing.operation import NUMBER, Operation
 # A call's arguments, then its outputs, then the gradient of each output.
 Row: TypeAlias = Sequence[Any]
 # A place in a row, or a function of the row and of the inputs whose gradients are wanted.
-_Pick: TypeAlias = int | Callable[[Row, Set[str]], Any]
+_Computed: TypeAlias = Callable[[Row, Set[str]], Any]
+_Pick: TypeAlias = int | _Computed
 
 
 class Step(NamedTuple):
     operation: Differentiated
-    picks: Callable[[Row, Set[str]], Sequence[Any]]  # the arguments
+    places: list[int]  # of its arguments in a row
+    computed: list[tuple[int, _Computed]]  # the arguments that are in none
     writes: dict[str, tuple[int, int]]  # by input: its place, and its gradient's among the outputs
 
 
@@ -59,14 +61,17 @@ class Differentiated(Operation):
         )
 
     def gradients(
-        self, row: Row, wanted: Set[str], call: Callable[[Differentiated, Row], Sequence[Any]]
+        self, row: Row, wanted: Set[str], caller: Callable[[Differentiated], Callable[[Row], Row]]
     ) -> dict[str, Any]:
-        """Those of the `wanted` inputs. `call` gives an operation's outputs."""
+        """Those of the `wanted` inputs. `caller` gives what runs an operation."""
         found = {}
-        for operation, picks, writes in self.steps:
+        for operation, places, computed, writes in self.steps:
             if wanted.isdisjoint(writes):
                 continue
-            outputs = call(operation, picks(row, wanted))
+            values = [*map(row.__getitem__, places)]
+            for place, compute in computed:
+                values[place] = compute(row, wanted)
+            outputs = caller(operation)(values)
             for name, (place, output) in writes.items():
                 if name in wanted:
                     found[name] = gradient = outputs[output]
@@ -99,8 +104,8 @@ class Differentiated(Operation):
         return lambda row, _: None if row[before] is None else row[after]
 
     def _known(self, row: Row) -> dict[str, Any]:
-        names = [name for name in self.names + self.outputs if name != NUMBER]
-        return dict(zip(names, _all([*map(self._value, names)])(row, frozenset()), strict=True))
+        picks = {name: self._value(name) for name in self.names + self.outputs if name != NUMBER}
+        return {n: row[p] if isinstance(p, int) else p(row, frozenset()) for n, p in picks.items()}
 
     def _step(self, backward: Backward) -> Step:
         gradients = backward.keys("gradient")
@@ -127,11 +132,10 @@ class Differentiated(Operation):
             owner: (self.names.index(owner), operation.outputs.index(name))
             for owner, name in backward.writes().items()
         }
-        return Step(operation, _all(list(map(pick, operation.names, operation.defaults))), writes)
-
-
-def _all(picks: list[_Pick]) -> Callable[[Row, Set[str]], Sequence[Any]]:
-    return lambda row, wanted: [row[p] if isinstance(p, int) else p(row, wanted) for p in picks]
+        picks = list(map(pick, operation.names, operation.defaults))
+        places = [p if isinstance(p, int) else 0 for p in picks]
+        computed = [(i, p) for i, p in enumerate(picks) if not isinstance(p, int)]
+        return Step(operation, places, computed, writes)
 
 
 def _constant(value: Any) -> _Pick:

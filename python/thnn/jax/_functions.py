@@ -110,7 +110,9 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
         incoming = [jnp.zeros_like(x) if isinstance(g, SymbolicZero) else g for g, x in pairs]
         refusal = operation.no_second_gradient(wanted.keys())
         row = [*joined(static, arrays), *results, *incoming]
-        found = operation.gradients(row, wanted.keys(), functools.partial(call, refusal=refusal))
+        found = operation.gradients(
+            row, wanted.keys(), lambda step: functools.partial(call, step, refusal=refusal)
+        )
         return tuple(map(found.get, names))
 
     function = jax.custom_vjp(primal)

@@ -12,7 +12,7 @@ from thnn._tracing.gradients import Differentiated
 from thnn.torch._kernels import Run
 
 Record: TypeAlias = Callable[[Run, Sequence[Any]], tuple[Any, ...]]
-CallStep: TypeAlias = Callable[[Differentiated, Sequence[Any]], tuple[Any, ...]]
+Call: TypeAlias = Callable[[Sequence[Any]], tuple[Any, ...]]
 # Like a built-in operator's node, it belongs to one level of torch.func and ignores the others.
 _Node: Any = getattr(torch.autograd.function, "_SingleLevelFunction", torch.autograd.Function)
 
@@ -35,7 +35,7 @@ def _refused(like: torch.Tensor, incoming: Sequence[Any], message: str) -> Any:
         return torch.ops.thnn._refuse(like, [t for t in incoming if t is not None], message)
 
 
-def recorder(operation: Differentiated, call_step: CallStep) -> Record:
+def recorder(operation: Differentiated, caller: Callable[[Differentiated], Call]) -> Record:
     count, form, outputs = len(operation.names), operation.form, operation.outputs
     inputs, state = set(form.inputs), [operation.names.index(name) for name in operation.state]
     # Later calls update the state, which must not count as tampering with this one.
@@ -74,7 +74,7 @@ def recorder(operation: Differentiated, call_step: CallStep) -> Record:
         row = [*row, *incoming]
         for index, place in enumerate(kept):
             row[place] = saved[index]
-        return operation.gradients(row, wanted, call_step)
+        return operation.gradients(row, wanted, caller)
 
     @functools.cache
     def sort(needs: tuple[bool, ...]) -> tuple[Set[str], list[tuple[int, int, str]]]:

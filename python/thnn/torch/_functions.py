@@ -14,6 +14,7 @@ from thnn import _runtime
 from thnn._tracing.gradients import Differentiated
 from thnn._tracing.operation import Operation
 from thnn.torch import _autograd, _kernels, _operators
+from thnn.torch._autograd import Call
 
 _C: Any = torch._C
 _FORWARD_MODE = vars(torch.autograd.forward_ad)
@@ -22,8 +23,6 @@ _SEEDS = 2**62
 _is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", bool)
 _is_autocasting = getattr(_C, "_is_any_autocast_enabled", bool)
 _is_transforming = getattr(_C, "_are_functorch_transforms_active", bool)
-
-Call = Callable[[Sequence[Any]], tuple[Any, ...]]
 
 
 @functools.cache
@@ -71,22 +70,33 @@ def _prepared(operation: Operation, args: Sequence[Any], sequences: list[int]) -
     return tuple(values)
 
 
-def _call_step(step: Differentiated, values: Sequence[Any]) -> tuple[Any, ...]:
-    return _call_of(step)(values)
+@functools.cache
+def _step_call_of(step: Differentiated) -> Call:
+    """A backward pass records nothing and casts nothing, and the kernel refuses other watchers."""
+    run, watched = _kernels.runner(step), _call_of(step)
+
+    def call(values: Sequence[Any]) -> tuple[Any, ...]:
+        try:
+            return watched(values) if _is_compiling() else run(*values)
+        except (TypeError, ValueError):
+            pass
+        return watched(values)
+
+    return call
 
 
 @functools.cache
 def _call_of(operation: Differentiated) -> Call:
     """Gives the outputs. Where nothing watches, it spares the dispatcher's microseconds."""
     for step in operation.steps:
-        _call_of(step.operation)
+        _step_call_of(step.operation)
     run = _kernels.runner(operation)
-    record = _autograd.recorder(operation, _call_step)
+    record = _autograd.recorder(operation, _step_call_of)
     dispatch = _operators.register(operation, run, record)
     places, lists, generators = operation.tensors, operation.lists, operation.generators
 
     def directly(values: Sequence[Any]) -> tuple[Any, ...] | None:
-        tensors = [values[place] for place in places]
+        tensors = [*map(values.__getitem__, places)]
         for place in lists:
             tensors += values[place] if isinstance(values[place], tuple) else ()
         is_tracked = False

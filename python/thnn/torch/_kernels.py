@@ -37,12 +37,13 @@ def runner(operation: Operation) -> Run:
     has_number = NUMBER in operation.outputs
     given = [*operation.names, *[NUMBER] * has_number, *form.returned]
     places = [given.index(name) for name in operation.outputs]
+    is_single = len(places) == 1
     is_as_it_stands = places == list(range(len(operation.names), len(given))) and not (
         keywords or has_number or operation.generators or operation.switched_off
     )
 
     def run_as_it_stands(*values: Any) -> tuple[Any, ...]:
-        return as_tuple(kernel(*values))
+        return (kernel(*values),) if is_single else as_tuple(kernel(*values))
 
     def run(*args: Any) -> tuple[Any, ...]:
         values = list(args)
