@@ -5,10 +5,8 @@ Each framework's rules are read from this one model, which therefore imports non
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from thnn import _runtime, _signatures, _unmarked
@@ -54,16 +52,6 @@ def parameters_of(kernel: Any) -> dict[str, Parameter]:
 def namespace_of(op: Any, name: str = "ops") -> Any:
     """A namespace of the extension that an op belongs to."""
     return getattr(op._module, name)
-
-
-@functools.cache
-def columns_of(module: ModuleType) -> dict[str, list[Any]]:
-    """The function of each column, by its kernel's name."""
-    found: dict[str, list[Any]] = {}
-    for function in vars(module).values():
-        if isinstance(function, _runtime.Kernel):
-            found.setdefault(function._descriptor[1], []).append(function)
-    return found
 
 
 def ops_of(target: Any) -> list[Any]:

@@ -2,6 +2,5 @@ import os
 import sys
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
-# Inductor's cache does not notice a change to an operator's rules.
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ.get("TEST_TMPDIR", "/tmp") + "/inductor"
 os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)

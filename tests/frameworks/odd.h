@@ -46,6 +46,19 @@ ODD_API void ODD_(positives)(
     THTensor* x,
     THTensor* y);  // [OUT] [SHAPE ?]
 
+// y is x, and `bits` is 1 << shift. Nothing gives a gradient through `copy`.
+ODD_API void ODD_(twin)(
+    THTensor* x,
+    THTensor* y,          // [OUT] [SHAPE like x]
+    THTensor* copy,       // [OUT] [SHAPE like x]
+    THLongTensor* bits,   // [OUT] [SAVED] [SHAPE 1]
+    int shift = 0);
+
+// [BACKWARD of twin]
+ODD_API void ODD_(twin_backward)(
+    THTensor* dy,   // [GRADIENT of y]
+    THTensor* dx);  // [OUT] [GRADIENT of x]
+
 ODD_API void ODD_(drop)(
     THTensor* x,
     THTensor* y,  // [OUT] [SHAPE like x]

@@ -72,6 +72,17 @@ void positives(Exec&, th::In<T> x, th::Out<T> y) {
 }
 
 template <class T, class Exec>
+void twin_backward(Exec&, th::In<T> dy, th::Sized<T> dx) {
+  std::copy_n(dy.data(), dy.numel(), dx.data());
+}
+
+template <class T, class Exec>
+void twin(Exec& exec, th::In<T> x, th::Sized<T> y, th::Sized<T> copy, th::Sized<int64_t> bits, int shift) {
+  for (th::Sized<T> result : {y, copy}) twin_backward(exec, x, result);
+  *bits.data() = int64_t{1} << shift;
+}
+
+template <class T, class Exec>
 void drop(Exec&, th::In<T> x, th::Sized<T> y, THGenerator* generator) {
   const th::Random random = th::reserve_draws(generator, x.numel());
   T* out = y.data();

@@ -8,6 +8,7 @@ import pytest
 from jax.sharding import PartitionSpec as P
 from numpy.testing import assert_allclose, assert_array_equal
 
+import thnn.build
 import thnn.jax
 from thnn.jax import ops
 
@@ -136,6 +137,17 @@ def test_random_kernels_take_a_key():
         mine.drop(x)
 
 
+def test_a_function_of_doubles_works_without_x64(tmp_path, monkeypatch):
+    monkeypatch.setenv("THNN_CACHE", str(tmp_path))
+    header = "C_API double first(const double* x);  // [SHAPE 3]"
+    source = 'extern "C" double first(const double* x) { return *x; }'
+    assert thnn.jax.bind(thnn.build.load_inline("c", header, source)).first(jnp.ones(3)) == 1
+
+
+def test_a_result_with_no_gradient_may_go_unused():
+    assert_array_equal(jax.grad(lambda x: mine.twin(x)[0].sum())(X), X)
+
+
 def test_saved_indices_pass_as_int32():
     def pooled(x):
         return ops.TemporalMaxPooling_updateOutput(x, 2, 2).sum()
@@ -176,6 +188,8 @@ X = np.ones((2, 3), np.float32)
             NotImplementedError,
             "differentiate twice",
         ),
+        (lambda: mine.twin(X, 40), Exception, "bits holds 1099511627776"),
+        (lambda: jax.grad(lambda x: sum(mine.twin(x)).sum())(X), ValueError, "gradient of copy"),
         (lambda: mine.absent, AttributeError, "no kernel named 'absent'"),
     ],
 )

@@ -174,6 +174,44 @@ def test_generators_of_both_libraries():
     assert_close(torch.compile(released, backend="eager")(x), odd.ops.drop(x, thnn.Generator(3)))
 
 
+def test_backward_repeats_the_draws_of_thnns_generator():
+    x = torch.ones(99, requires_grad=True)
+    for y in mine.drop(x, thnn.Generator(3)), thnn.torch.differentiable(odd.ops.drop)(x):
+        for _ in range(2):
+            assert_close(torch.autograd.grad(y.sum(), x, retain_graph=True)[0], y)
+    with pytest.raises(ValueError, match="cannot follow a generator of thnn"):
+        grad(lambda x: mine.drop(x, thnn.Generator(3)).sum())(x)
+
+
+def test_so_does_a_layer_of_thnn_nn():
+    class Drop(thnn.nn.Layer):
+        kernel = odd.ops.drop
+
+    layer, x = Drop(), torch.ones(99)
+    for _ in range(2):
+        y = layer.forward(x)
+        assert_close([layer.backward(x, x), layer.backward(x, x)], [y, y])
+
+
+def test_no_gradient_is_lost_through_a_result_that_has_none():
+    x = torch.ones(2, requires_grad=True)
+    assert_close(torch.autograd.grad(mine.twin(x)[0].sum(), x)[0], x)
+    with pytest.raises(RuntimeError, match="no backward kernel reads the gradient of copy"):
+        sum(mine.twin(x)).sum().backward()
+    assert not thnn.torch.differentiable(odd.ops.twin)(x)[1].requires_grad
+
+
+def test_binding_changes_the_key_of_compiled_graphs():
+    before = torch.compiler.config.cache_key_tag
+    thnn.torch.differentiable(odd.ops.scale, sources={"weight": "x"})
+    assert torch.compiler.config.cache_key_tag != before
+
+
+def test_tensors_on_two_devices_are_refused():
+    with pytest.raises(ValueError, match="x on cpu and weight on meta"):
+        mine.scale(torch.ones(2), torch.ones(2, device="meta"))
+
+
 def test_vmap_honours_its_randomness_flag():
     x = torch.ones(2, 99)
     assert torch.equal(*vmap(mine.drop, randomness="same")(x))

@@ -14,7 +14,7 @@ import pytest
 import tests.cuda.python.fake_backend  # noqa: F401
 import thnn
 from tests.layers.checks import threads
-from thnn import _functional
+from thnn import _columns
 from thnn.testing import _calls, _illegal, _kernels, check, legal_calls
 
 ops = planted.ops
@@ -199,7 +199,7 @@ def test_illegal_calls_reach_what_hooks_keep_away():
 
 
 def test_a_device_that_disagrees_is_found(monkeypatch):
-    on_device = _functional.columns_of(thnn._THCUNN)
+    on_device = _columns._by_name(thnn._THCUNN)
     monkeypatch.setitem(on_device, "Abs_updateOutput", [thnn._THCUNN.CudaSquare_updateOutput])
     headline, first, second = failure(thnn.ops.Abs_updateOutput, largest=0)
     assert "devices disagree" in headline

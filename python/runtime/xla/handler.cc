@@ -107,7 +107,9 @@ class Run {
       const Parameter& parameter = kernel.parameters[i];
       if (parameter.role == Role::kRead || call_.buffers[i].empty()) continue;
       if (values[i].tensor == &tensors[i]) continue;
-      if (parameter.dtype == TH_LONG && !(parameter.flags & kSaved)) {
+      // Waiting for a GPU is not worth it for the places that a layer saves.
+      const bool is_exempt = device_ != TH_CPU && parameter.flags & kSaved && parameter.flags & kIndex;
+      if (parameter.dtype == TH_LONG && !is_exempt) {
         const THTensor& host = on_host(*values[i].tensor);
         const auto* data = static_cast<const int64_t*>(host.data);
         for (int64_t j = 0, n = th::numel(host); j < n; ++j)

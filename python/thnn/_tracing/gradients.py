@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, NamedTuple, TypeAlias
 
 from thnn._functional import Backward, Form, Override, fitted, marked_backward, namespace_of
+from thnn._runtime import Generator
 from thnn._tracing.operation import NUMBER, Operation
 
 # A call's arguments, then its outputs, then the gradient of each output.
@@ -36,6 +38,10 @@ class Differentiated(Operation):
         self.refusal = "no backward kernel computes it"
         # The outputs that have gradients. Without a backward kernel, asking for one must fail.
         self.varying = self.results if self.is_loss or not form.backward else form.outputs
+        # So it must for a real result whose gradient no backward kernel reads.
+        others = [form.parameters[n] for n in form.results if n not in self.varying + self.state]
+        self.unexplained = [p.name for p in others if p.generic or "float" in str(p.dtype)]
+        self.varying = self.varying + self.unexplained
         self.steps = [self._step(backward) for backward in form.backward]
 
     def check(self) -> None:
@@ -49,10 +55,16 @@ class Differentiated(Operation):
         if not self.form.inputs:
             raise TypeError(f"{self.name}: backward writes no gradient; name one in `gradients`")
         if self.is_loss and len(self.results) != 1:
-            raise TypeError(f"{self.name}: backward reads no gradient; name one in `gradients`")
+            raise self._is_no_loss()
+
+    def _is_no_loss(self) -> TypeError:
+        return TypeError(f"{self.name}: backward reads no gradient; name one in `gradients`")
 
     def no_gradient(self, name: str) -> str:
         return f"{self.name}: {name} requires grad, but {self.refusal}"
+
+    def no_gradient_through(self, name: str) -> str:
+        return f"{self.name}: no backward kernel reads the gradient of {name}; detach that result"
 
     def no_second_gradient(self, names: Set[str]) -> str:
         return (
@@ -82,7 +94,7 @@ class Differentiated(Operation):
             return found
         incoming = row[self._incoming(self.results[0])]
         if any(size != 1 for size in incoming.shape):
-            raise TypeError(f"{self.name}: backward reads no gradient; name one in `gradients`")
+            raise self._is_no_loss()
         return {name: gradient * incoming.reshape(()) for name, gradient in found.items()}
 
     def _incoming(self, name: str) -> int:
@@ -90,6 +102,9 @@ class Differentiated(Operation):
 
     def _value(self, name: str) -> _Pick:
         """A forward value, as the forward kernel left it."""
+        if self.form.parameters[name].type == "Generator":  # each step repeats the same draws
+            place = self.names.index(name)
+            return lambda row, _: rewindable(row[place])
         if name not in self.outputs:
             is_off = self.form.parameters[name].meaning == "inplace"
             return (
@@ -136,6 +151,11 @@ class Differentiated(Operation):
         places = [p if isinstance(p, int) else 0 for p in picks]
         computed = [(i, p) for i, p in enumerate(picks) if not isinstance(p, int)]
         return Step(operation, places, computed, writes)
+
+
+def rewindable(generator: Any) -> Any:
+    """One that can be drawn from without moving the original. A seed already is."""
+    return copy.copy(generator) if isinstance(generator, Generator) else generator
 
 
 def _constant(value: Any) -> _Pick:

@@ -9,12 +9,11 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from thnn import _shapes, _signatures
-from thnn._functional import Form, columns_of
-from thnn._tensors.interop import ELEMENT_TYPES
+from thnn._columns import columns_of, element_of
+from thnn._functional import Form
 
 NUMBER = "return"  # the output that is the C function's result, as an array with no axes
 _REQUIRED = inspect.Parameter.empty
-_ELEMENTS = {name: e.name for e in ELEMENT_TYPES for name in (e.column, e.cuda_column)}
 _qualifiers: dict[ModuleType, str] = {}
 
 
@@ -43,7 +42,6 @@ class Operation:
 
     def __init__(self, form: Form, copied: Collection[str], zeroed: Collection[str] = ()) -> None:
         self.form, self.kernel, self.name = form, form.forward, form.forward.__name__
-        self.number: str = self.kernel._descriptor[2]
         self.arguments = sorted(form.arguments, key=lambda p: p.supply == "own")
         self.names = [p.name for p in self.arguments]
         self.defaults = [p.default if p.supply == "default" else _REQUIRED for p in self.arguments]
@@ -57,7 +55,7 @@ class Operation:
         self.copied = [p.name for p in written if p.name in copied]
         self.state = [p.name for p in written if p.name not in (*self.zeroed, *self.copied)]
         made = {*form.returned, *self.zeroed, *self.copied} - {*self.state}
-        number = [NUMBER] * (self.number != "None")
+        number = [NUMBER] * (self.kernel._descriptor[2] != "None")
         self.outputs = number + [name for name in form.parameters if name in made]
         # What a caller gets back, which may be state.
         self.results = number + form.results
@@ -106,7 +104,7 @@ class Operation:
     @functools.cached_property
     def dtypes(self) -> list[str]:
         """Those of the kernel's columns, on any device."""
-        return list(dict.fromkeys(map(element_of, columns_of(self.kernel._module)[self.name])))
+        return list(dict.fromkeys(map(element_of, columns_of(self.kernel))))
 
     def sizes(self, values: Sequence[Any]) -> _shapes.Sizes:
         given = dict(zip(self.names, values, strict=True))
@@ -132,9 +130,7 @@ class Operation:
         self, values: Sequence[Any], dtype: str, names: Sequence[str] | None = None
     ) -> list[Output]:
         """The outputs of a call in that column, or the tensors with those names after it."""
-        (column, *_) = (
-            f for f in columns_of(self.kernel._module)[self.name] if element_of(f) == dtype
-        )
+        (column, *_) = (f for f in columns_of(self.kernel) if element_of(f) == dtype)
 
         def output(name: str, sizes: _shapes.Sizes) -> Output:
             if name == NUMBER:
@@ -158,5 +154,6 @@ def follows_column(p: _signatures.Parameter) -> bool:
     return p.generic or p.type == "tensors"
 
 
-def element_of(column: Any) -> str:
-    return _ELEMENTS[column._descriptor[0]]
+def packed(results: tuple[Any, ...]) -> Any:
+    """As a function returns them."""
+    return results if len(results) > 1 else results[0] if results else None

@@ -8,13 +8,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from thnn import _runtime, cuda
-from thnn._extensions import import_if_built
-from thnn._functional import columns_of
+from thnn import _runtime
+from thnn._columns import element_of, usable_columns
 from thnn._signatures import Parameter
 from thnn._tensors.interop import ELEMENT_TYPES
 from thnn._tracing.folding import fold
-from thnn._tracing.operation import NUMBER, Operation, element_of, qualifier
+from thnn._tracing.operation import NUMBER, Operation, qualifier
 
 _TARGET = "thnn"
 _specimen: Any = jax.ShapeDtypeStruct
@@ -93,7 +92,8 @@ def call(operation: Operation, values: Sequence[Any], refusal: str) -> list[Any]
 def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     parameters, written = operation.form.parameters, operation.outputs + operation.state
     given = dict(zip(operation.names, values, strict=True))
-    dtype = operation.dtype([*map(_as_declared, operation.arguments, values)], _dtype_name)
+    pairs = zip(operation.arguments, values, strict=True)
+    dtype = operation.dtype([_as_declared(operation, *pair) for pair in pairs], _dtype_name)
     results: list[Any] = []
     for name, (shape, own) in zip(written, operation.describe(values, dtype, written), strict=True):
         is_given = given.get(name) is not None
@@ -121,8 +121,9 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     places = [buffers.get(name, []) for name in parameters]
     number_size = results[0].dtype.itemsize if NUMBER in written else 0
     label = f"{qualifier(module)}.{operation.name}<{dtype}>{objects!a} {places} {number_size}"
-    for column in _columns(module, operation.name, dtype):
-        _runtime.xla_prepare(label, column, objects, places, number_size)
+    for column in usable_columns(operation.kernel):
+        if element_of(column) == dtype:
+            _runtime.xla_prepare(label, column, objects, places, number_size)
     function = jax.ffi.ffi_call(_TARGET, results, input_output_aliases=aliases)
     operands = varying_alike(operands)
     # JAX takes the results of an FFI call to be the same on every device.
@@ -131,12 +132,12 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     return [None if absent else output for absent, output in zip(is_absent, outputs, strict=True)]
 
 
-def _as_declared(p: Parameter, value: Any) -> Any:
-    """Without x64, a tensor that is declared with 64 bits arrives with 32."""
-    is_fixed = p.type == "tensor" and not p.generic and value is not None
-    if is_fixed and value.dtype == _stored(p.dtype):
-        return _specimen(value.shape, p.dtype)
-    return value
+def _as_declared(operation: Operation, p: Parameter, value: Any) -> Any:
+    """Without x64, a tensor that can only have 64 bits arrives with 32."""
+    if p.type != "tensor" or value is None:
+        return value
+    dtype, *others = operation.dtypes if p.generic else [str(p.dtype)]
+    return value if others or value.dtype != _stored(dtype) else _specimen(value.shape, dtype)
 
 
 def _dtype_name(array: Any) -> str:
@@ -145,11 +146,3 @@ def _dtype_name(array: Any) -> str:
 
 def _stored(dtype: Any) -> Any:
     return jax.dtypes.canonicalize_dtype(jnp.dtype(dtype))
-
-
-def _columns(module: Any, name: str, dtype: str) -> list[Any]:
-    """Of the CPU, and of CUDA where there is a device."""
-    modules = [module]
-    if cuda.is_available() and module.__name__ == "thnn._THNN":
-        modules += filter(None, [import_if_built("_THCUNN")])
-    return [f for owner in modules for f in columns_of(owner)[name] if element_of(f) == dtype]

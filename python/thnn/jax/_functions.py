@@ -14,6 +14,7 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from thnn._tracing.gradients import Differentiated
+from thnn._tracing.operation import packed
 from thnn.jax._calls import call, joined, split, varying_alike
 
 
@@ -42,7 +43,7 @@ def function_of(operation: Differentiated) -> Callable[..., Any]:
             found[n] if n in operation.varying else jax.lax.stop_gradient(found[n])
             for n in returned
         ]
-        return tuple(results) if len(results) > 1 else results[0] if results else None
+        return packed(tuple(results))
 
     compute.__name__ = operation.name
     compiled = jax.jit(compute, static_argnums=0)
@@ -106,6 +107,9 @@ def _differentiable(operation: Differentiated, static: Sequence[Any]) -> Any:
 
     def backward(residuals: Any, given: Sequence[Any]) -> tuple[Any, ...]:
         arrays, results, wanted = residuals
+        for name in operation.unexplained:
+            if not isinstance(given[outputs.index(name)], SymbolicZero):
+                raise ValueError(operation.no_gradient_through(name))
         pairs = zip(given, results, strict=False)
         incoming = [jnp.zeros_like(x) if isinstance(g, SymbolicZero) else g for g, x in pairs]
         refusal = operation.no_second_gradient(wanted.keys())

@@ -6,6 +6,7 @@ keeps the module itself, since a cycle would delay the freeing of its buffers.
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -110,13 +111,18 @@ class Wiring:
     def __init__(self, module: Any, memory: Memory, form: Form, inputs: list[Input]) -> None:
         self.form, self.inputs = form, inputs
         self.function, self.arguments = call_by_names(module, memory, form.forward._descriptor[1])
+        for place, p in enumerate(parameters_of(self.function).values()):
+            if p.type == "Generator" and p.name in form.needed:
+                self.function = _Replayed(self.function, place)
+                setattr(memory, f"replayed_{p.name}", self.function)
         # The first input's place, and its class if it is alone and passed as it comes, as is usual.
         first, *others = inputs
         is_plain = first.is_real and not (others or first.is_overwritten)
         self.place, self.plain_type = first.place, type(memory._like) if is_plain else None
         # Backward reads what forward left in the copy of an overwritten input.
         self.rereads = any(x.name in form.needed and not x.is_overwritten for x in inputs)
-        self.remembers = any(form.parameters[name].role == "out" for name in form.needed)
+        needed = [form.parameters[name] for name in form.needed]
+        self.remembers = any(p.role == "out" or p.type == "Generator" for p in needed)
         results = [_place(module, memory, form.parameters[name]) for name in form.results]
         self.results = _value_at(results)
         incoming = [intern(f"_{gradient_name(name)}") for name in form.results]
@@ -204,6 +210,8 @@ class Wiring:
     ) -> str:
         has_own = p.name in module.renames or has_attribute(module, p.name)
         match backward.sources.get(p.name):
+            case "value", name if p.type == "Generator":
+                return f"replayed_{name}.generator"
             case "value", name:
                 return _place(module, memory, self.form.parameters[name])
             case "incoming", name:
@@ -247,6 +255,21 @@ def _add(name: str, module: Any, gradient: Tensor, scale: float) -> None:
 def _fit(name: str, module: Any, gradient: Tensor, owner: Tensor) -> None:
     fit = fitted(gradient, "the kernel's gradient", owner, name)
     setattr(module._thread_workspace.own, f"fitted_{name}", fit)
+
+
+class _Replayed:
+    """A forward kernel whose backward kernels draw the same numbers again."""
+
+    def __init__(self, function: Callable[..., Any], place: int) -> None:
+        self._function, self._place = function, place
+
+    def __call__(self, *arguments: Any) -> Any:
+        self._before = copy.copy(arguments[self._place])
+        return self._function(*arguments)
+
+    @property
+    def generator(self) -> Any:
+        return copy.copy(self._before)
 
 
 class _Axes:

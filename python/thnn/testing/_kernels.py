@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-import importlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from thnn import _functional, _runtime, _signatures, cuda
+from thnn import _columns, _functional, _runtime, _signatures
 from thnn._signatures import Parameter
 from thnn._tensors.interop import ELEMENT_TYPES, is_real
 
@@ -50,13 +49,7 @@ class Kernel:
     @functools.cached_property
     def columns(self) -> list[Column]:
         """The first is the reference, in which calls are drawn."""
-        modules, name = [self.op._module], self.op._descriptor[1]
-        if self.op.__module__ == "thnn._THNN" and cuda.is_available():
-            modules.append(importlib.import_module("thnn._THCUNN"))
-        found = [
-            _column(f) for module in modules for f in _functional.columns_of(module).get(name, ())
-        ]
-        usable = (column for column in found if not column.cuda or cuda.is_available())
+        usable = map(_column, _columns.usable_columns(self.op))
         return sorted(usable, key=lambda c: (c.cuda, not is_real(c.dtype), -c.dtype.itemsize))
 
     @functools.cached_property
@@ -96,8 +89,5 @@ class Kernel:
 
 
 def _column(function: Any) -> Column:
-    name = function._descriptor[0]
-    element = next((e for e in ELEMENT_TYPES if name in (e.column, e.cuda_column)), None)
-    dtype = dtype_named(element.name) if element else np.dtype(float)
-    on_device = element is not None and name == element.cuda_column
+    dtype, on_device = dtype_named(_columns.element_of(function)), _columns.is_on_cuda(function)
     return Column(function, dtype, on_device, _Parameters({p.name: p for p in function.parameters}))

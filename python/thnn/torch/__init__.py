@@ -93,7 +93,11 @@ class Differentiable:
                 raise ValueError(self._operation.no_gradient(name))
         for place in self._operation.generators:
             values[place] = values[place] or _runtime.default_generator
-        return self._function(*values)
+        results = self._function(*values)
+        if constants := self._operation.unexplained:
+            pairs = zip(self.results, results, strict=True)
+            return tuple(result.detach() if name in constants else result for name, result in pairs)
+        return results
 
     def __repr__(self) -> str:
         return f"<differentiable {self.__name__}{self.__signature__}>"

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import torch
 
-from thnn._tracing.gradients import Differentiated
-from thnn.torch._kernels import Run
+from thnn._tracing.gradients import Differentiated, rewindable
+from thnn.torch._kernels import Run, library_of
 
 Record: TypeAlias = Callable[[Run, Sequence[Any]], tuple[Any, ...]]
 Call: TypeAlias = Callable[[Sequence[Any]], tuple[Any, ...]]
@@ -23,11 +23,16 @@ def _refuse(like: torch.Tensor, incoming: list[torch.Tensor], message: str) -> t
 
 # An operator, because torch.compile traces backward passes that may never run. It takes the
 # incoming gradients so that it is not moved to the forward pass.
-_library = torch.library.Library("thnn", "FRAGMENT")
+_library = library_of("thnn")
 _library.define("_refuse(Tensor like, Tensor[] incoming, str message) -> Tensor")
 _library.impl("_refuse", _refuse, "CompositeExplicitAutograd")
-_library.impl("_refuse", _refuse, "FuncTorchBatched")  # whose fallback takes no lists
 _library.impl("_refuse", lambda like, *_: torch.empty_like(like), "Meta")
+if hasattr(torch.library, "register_vmap"):  # whose fallback takes no lists
+    torch.library.register_vmap(
+        "thnn::_refuse",
+        lambda _, axes, *values: (torch.ops.thnn._refuse(*values), axes[0]),
+        lib=_library,
+    )
 
 
 def _refused(like: torch.Tensor, incoming: Sequence[Any], message: str) -> Any:
@@ -46,13 +51,16 @@ def recorder(operation: Differentiated, caller: Callable[[Differentiated], Call]
     dropped = [*operation.tensors, *range(count, count + len(outputs))]
     varying = [place for place, name in enumerate(outputs) if name in operation.varying]
     constant = [place for place in range(len(outputs)) if place not in varying]
+    unexplained = [outputs.index(name) for name in operation.unexplained]
     has_gaps = bool(constant) or len(varying) > 1
     places = {name: place for place, name in enumerate(operation.names, 1)}
 
     def forward(ctx: Any, run: Run, *given: Any) -> tuple[Any, ...]:
         """After the arguments come the items of their lists, which autograd would not see."""
         row = [*given[:count]]
-        results = run(*row)
+        for place in operation.generators:
+            row[place] = rewindable(row[place])
+        results = run(*given[:count])
         row += results
         for place in snapshots:
             row[place] = None if row[place] is None else row[place].clone()
@@ -95,6 +103,13 @@ def recorder(operation: Differentiated, caller: Callable[[Differentiated], Call]
     def backward(ctx: Any, *incoming: Any) -> tuple[Any, ...]:
         saved, needs = ctx.saved_tensors, ctx.needs_input_grad
         wanted, refused = sort(needs)
+        for place in unexplained:
+            if incoming[place] is not None:
+                message = operation.no_gradient_through(outputs[place])
+                refused = refused + [
+                    (places[x], kept.index(places[x] - 1), message) for x in wanted
+                ]
+                wanted = frozenset()
         if has_gaps:
             incoming = _filled(incoming, dict(zip(varying, ctx.specimens, strict=True)))
         if wanted and torch.is_grad_enabled():  # create_graph, or torch.func

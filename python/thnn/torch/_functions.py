@@ -12,7 +12,7 @@ import torch
 
 from thnn import _runtime
 from thnn._tracing.gradients import Differentiated
-from thnn._tracing.operation import Operation
+from thnn._tracing.operation import Operation, packed
 from thnn.torch import _autograd, _kernels, _operators
 from thnn.torch._autograd import Call
 
@@ -42,8 +42,7 @@ def function_of(operation: Differentiated) -> Callable[..., Any]:
         outputs = call(args)
         if is_first_output:
             return outputs[0]
-        results = tuple([(*args, *outputs)[place] for place in places])
-        return results if len(results) > 1 else results[0] if results else None
+        return packed(tuple([(*args, *outputs)[place] for place in places]))
 
     # torch.compile limits the compilations of a code object, so each kernel gets its own.
     code = function.__code__.replace(co_name=operation.name, co_qualname=operation.name)
@@ -76,10 +75,11 @@ def _step_call_of(step: Differentiated) -> Call:
     run, watched = _kernels.runner(step), _call_of(step)
 
     def call(values: Sequence[Any]) -> tuple[Any, ...]:
-        try:
-            return watched(values) if _is_compiling() else run(*values)
-        except (TypeError, ValueError):
-            pass
+        if not (_is_compiling() or _C._len_torch_dispatch_stack() or _is_transforming()):
+            try:
+                return run(*values)
+            except (TypeError, ValueError):
+                pass
         return watched(values)
 
     return call
@@ -115,6 +115,8 @@ def _call_of(operation: Differentiated) -> Call:
     def with_own_generator(values: Sequence[Any]) -> tuple[Any, ...]:
         """No operator can take thnn's generator, so the kernel refuses whatever watches."""
         _check(operation, values)
+        if _is_transforming():
+            raise ValueError(f"{operation.name}: torch.func cannot follow a generator of thnn")
         if torch.jit.is_tracing():  # it takes a tensor that no torch operation made for a constant
             return record(lambda *given: tuple(t.clone() for t in run(*given)), values)
         return record(run, values) if torch.is_grad_enabled() else run(*values)

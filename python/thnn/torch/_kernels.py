@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -12,6 +13,11 @@ from thnn._tensors.torch_support import hidden_meaning
 from thnn._tracing.operation import NUMBER, Operation
 
 Run: TypeAlias = Callable[..., tuple[Any, ...]]
+
+
+@functools.cache
+def library_of(namespace: str) -> Any:
+    return torch.library.Library(namespace, "FRAGMENT")
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:
@@ -74,8 +80,11 @@ def fake(
     operation: Operation, values: Sequence[Any], names: Sequence[str] | None = None
 ) -> tuple[Any, ...]:
     """An absent tensor among the outputs is an empty one."""
-    tensors = [tensor for *_, tensor in operation.each_tensor(values)]
-    device = tensors[0].device if tensors else "cpu"
+    devices = {tensor.device: name for _, name, tensor in operation.each_tensor(values)}
+    if len(devices) > 1:
+        places = " and ".join(f"{name} on {device}" for device, name in devices.items())
+        raise ValueError(f"{operation.name}: tensors must share a device, but it got {places}")
+    device = next(iter(devices), "cpu")
     outputs = operation.describe(values, operation.dtype(values, dtype_name), names)
     return tuple(
         torch.empty(shape, dtype=getattr(torch, dtype), device=device) for shape, dtype in outputs

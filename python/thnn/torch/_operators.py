@@ -14,9 +14,10 @@ from torch.utils._pytree import tree_map_only
 from thnn._signatures import Parameter
 from thnn._tracing.folding import fold
 from thnn._tracing.gradients import Differentiated, marked
-from thnn._tracing.operation import Operation, follows_column, qualifier
+from thnn._tracing.operation import Operation, follows_column, packed, qualifier
 from thnn.torch._autograd import Record
-from thnn.torch._kernels import Run, as_tuple, dtype_name, fake
+from thnn.torch._compiler import invalidate_caches
+from thnn.torch._kernels import Run, as_tuple, dtype_name, fake, library_of
 
 _C: Any = torch._C
 _TYPES = {"tensor": "Tensor", "tensors": "Tensor[]", "integers": "SymInt[]", "Generator": "Tensor"}
@@ -38,6 +39,7 @@ def register(
     stems = (f"{namespace}::{operation.name}{suffix}{number or ''}" for number in itertools.count())
     name = next(stem for stem in stems if stem not in _names)
     _names.add(name)
+    invalidate_caches(operation)
 
     operator = reading = _Operator(name, operation, operation.state, run, record).overload
     conditions = [operation.form.parameters[name].modified_if for name in operation.state]
@@ -52,41 +54,24 @@ def register(
         values = list(args)
         for place in enums:
             values[place] = int(values[place]) if isinstance(values[place], int) else values[place]
-        # Inductor 2.13 takes a view's symbolic offset for 0, and so would modify other elements.
-        shifted = [
+        changed = [
             place
             for place in state
-            if _is_shifted(values[place]) and operation.modifies(operation.names[place], args)
+            if torch.compiler.is_compiling() and operation.modifies(operation.names[place], args)
         ]
-        for place in shifted:
-            values[place] = torch.ops.thnn._copy(values[place])
+        for place in changed:
+            values[place] = torch.ops.thnn._detach_view(values[place])
         switches = [values[place] for place in flags]
         outputs = (operator if any(switches) else reading)(*values)
-        for place in shifted:
-            args[place].copy_(values[place])
+        for place in changed:
+            torch.ops.thnn._update_view(args[place], values[place])
         return as_tuple(outputs)
 
     return dispatch
 
 
-def _is_shifted(tensor: Any) -> bool:
-    if tensor is None or not torch.compiler.is_compiling():
-        return False
-    return not torch.fx.experimental.symbolic_shapes.has_static_value(tensor.storage_offset())
-
-
 def _needs_newer_torch(operation: Operation, values: Sequence[Any]) -> tuple[Any, ...]:
     raise RuntimeError(f"{operation.name}: this call needs an operator, and so torch 2.5 or later")
-
-
-@functools.cache
-def _library(namespace: str) -> Any:
-    return torch.library.Library(namespace, "FRAGMENT")
-
-
-# A compiler would drop a plain clone.
-_library("thnn").define("_copy(Tensor tensor) -> Tensor")
-_library("thnn").impl("_copy", torch.clone, "CompositeExplicitAutograd")
 
 
 class _Operator:
@@ -95,7 +80,7 @@ class _Operator:
     ) -> None:
         self.operation, self.mutated, self._run, self._record = operation, mutated, run, record
         namespace, _, own = name.partition("::")
-        library = _library(namespace)
+        library = library_of(namespace)
         arguments = ", ".join(map(self._declared, operation.arguments))
         outputs = ", ".join(["Tensor"] * len(operation.outputs))
         tags = [getattr(torch.Tag, tag, None) for tag in ("pt2_compliant_tag", "flexible_layout")]
@@ -128,12 +113,12 @@ class _Operator:
             if name not in self.mutated and self.operation.modifies(name, values):
                 raise ValueError(f"{self.overload} may not modify {name}")
         if not torch.is_grad_enabled():
-            return _packed(self._run(*values))
+            return packed(self._run(*values))
         with torch.no_grad():  # autograd has had its turn
-            return _packed(self._run(*values))
+            return packed(self._run(*values))
 
     def fake(self, *values: Any) -> Any:
-        return _packed(fake(self.operation, values))
+        return packed(fake(self.operation, values))
 
     def autograd(self, keys: Any, *values: Any) -> Any:
         tensors = self.operation.each_tensor(values)
@@ -158,7 +143,7 @@ class _Operator:
                 return as_tuple(below(*given))
 
         with torch._functorch.utils.enable_single_level_autograd_function():
-            return _packed(self._record(within_node, values))
+            return packed(self._record(within_node, values))
 
     def autocast(self, device: str, key: str, *args: Any) -> Any:
         operation, values = self.operation, list(args)
@@ -195,7 +180,7 @@ class _Operator:
         elif outputs is None:
             calls = [call(each(functools.partial(torch.select, index=i))) for i in range(count)]
             outputs = list(map(torch.stack, zip(*calls, strict=True)))
-        return _packed(tuple(outputs)), _packed((0,) * len(outputs))
+        return packed(tuple(outputs)), packed((0,) * len(outputs))
 
 
 def _autocast_dtype(operation: Differentiated, values: Sequence[Any], device: str) -> Any:
@@ -211,7 +196,3 @@ def _autocast_dtype(operation: Differentiated, values: Sequence[Any], device: st
     elif len(present) == 1 and not operation.is_loss:
         choices += present
     return getattr(torch, next((name for name in choices if name in operation.dtypes), "float32"))
-
-
-def _packed(outputs: tuple[Any, ...]) -> Any:
-    return outputs if len(outputs) > 1 else outputs[0] if outputs else None

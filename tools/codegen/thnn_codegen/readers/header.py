@@ -56,8 +56,8 @@ def parse_header(
     return tuple(prototypes)
 
 
-def _only_value(word: str, found: Sequence[Mark], position: Position) -> str:
-    values = {mark.value or shapes.ELLIPSIS for mark in found if mark.word == word}
+def _only_value(word: str, found: Sequence[Mark], position: Position, bare: str = "") -> str:
+    values = {mark.value or bare for mark in found if mark.word == word}
     if len(values) > 1:
         raise CodegenError(f"it has two [{word}] marks", position)
     return "".join(values)
@@ -275,7 +275,9 @@ class _HeaderReader:
                 widened=statement.family in self.annotations.widened_families
                 or any(mark.word == "WIDENED" for mark in above + within),
                 autocast=any(mark.word == "AUTOCAST" for mark in above + within),
-                independent=_only_value("INDEPENDENT", above + within, export.position),
+                independent=_only_value(
+                    "INDEPENDENT", above + within, export.position, shapes.ELLIPSIS
+                ),
                 plain=is_plain,
                 unbound=unbound,
                 backward_of=forward,
