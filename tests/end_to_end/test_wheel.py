@@ -1,6 +1,7 @@
 """The installed package, with the checkout gone. $THNN_TEST_PYTHON names another interpreter."""
 
 import os
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -34,9 +35,14 @@ BEYOND_STUBTEST = [
     # They need torch or JAX to import.
     r"thnn\.((torch|jax)(\.\w+)?|_tensors\.torch_support)",
     # stubtest misreads functools.cache, Literal, recursive_repr and dataclass_transform.
-    r"thnn\.(cuda\._load|_signatures\.shape_function|_functional\.(parameters_of|Kind))",
-    r"thnn\.nn\._(layer\._spares_output|base\.Component\.__repr__)",
-    r"thnn\.nn\._kernel_caller\.(form_of|Declared\.__dataclass_transform__)",
+    *(
+        ".".join([*path.relative_to(ROOT / "python").with_suffix("").parts, name])
+        for path in (ROOT / "python/thnn").rglob("*.py")
+        if path.parent.name not in ("torch", "jax")
+        for name in re.findall(r"^@functools\.cache\ndef (\w+)", path.read_text(), re.MULTILINE)
+    ),
+    r"thnn\.(_functional\.Kind|nn\._base\.Component\.__repr__)",
+    r"thnn\.nn\._kernel_caller\.Declared\.__dataclass_transform__",
     # Only torch calls it.
     r"thnn\._runtime\.(Cuda)?ByteTensor\.__torch_function__",
     # Any attribute goes.

@@ -50,9 +50,8 @@ class Authors:
             if errors and self._owns(file):
                 line = int(place["line"] or place["outer_line"])
                 summary = f"{file}:{line}: {places[first]['text']}\n\n"
-                return BuildError(
-                    output if place.start() == 0 == first else summary + output, file, line
-                )
+                starts_well = first == 0 and output.startswith(f"{file}:{line}:")
+                return BuildError(output if starts_well else summary + output, file, line)
         # A template that is absent has no line. The generated code says what to write.
         hint = re.search(r"write in namespace .*", output)
         return BuildError(f"{hint[0]}\n\n{output}" if hint else output)
