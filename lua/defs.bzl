@@ -36,7 +36,7 @@ def _search_path(folders):
     return "".join(["$root/%s;" % folder for folder in folders])
 
 def _binary_impl(ctx):
-    tools = [ctx.file._luajit, ctx.file._blas]
+    tools = [ctx.file._luajit]
     info, runfiles = _collect(ctx, tools + ctx.files.main)
     launcher = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.expand_template(
@@ -44,7 +44,6 @@ def _binary_impl(ctx):
         output = launcher,
         is_executable = True,
         substitutions = {
-            "%blas%": ctx.file._blas.short_path,
             "%lua_cpath%": _search_path([f + "/?.so" for f in info.library_folders.to_list()]),
             "%lua_path%": _search_path([f + "/?.lua" for f in info.module_folders.to_list()]),
             "%luajit%": ctx.file._luajit.short_path,
@@ -52,7 +51,6 @@ def _binary_impl(ctx):
             "%workspace%": ctx.workspace_name,
         },
     )
-    runfiles = runfiles.merge(ctx.attr._blas[DefaultInfo].default_runfiles)
     return [DefaultInfo(executable = launcher, runfiles = runfiles)]
 
 _ATTRS = {
@@ -68,7 +66,6 @@ _ATTRS = {
 
 _BINARY_ATTRS = _ATTRS | {
     "main": attr.label(allow_single_file = [".lua"], doc = "The script; without it, plain LuaJIT."),
-    "_blas": attr.label(allow_single_file = True, default = "//tools/deps:openblas"),
     "_launcher": attr.label(allow_single_file = True, default = ":launcher.sh.tpl"),
     "_luajit": attr.label(allow_single_file = True, default = "//tools/deps:luajit"),
 }

@@ -8,7 +8,6 @@ root="$(cd "$runfiles" && pwd)/%workspace%"
 
 export LUA_PATH="%lua_path%${LUA_PATH:-;}"
 export LUA_CPATH="%lua_cpath%${LUA_CPATH:-;}"
-export THNN_BLAS="${THNN_BLAS:-$root/%blas%}"
 
 # Under `bazel run`, relative paths are the caller's.
 cd "${BUILD_WORKING_DIRECTORY:-.}"

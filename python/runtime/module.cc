@@ -77,7 +77,7 @@ void define_settings(py::module_& module) {
       "Allows Winograd's method, or makes convolutions sum each window directly.");
   module.def(
       "set_blas_library", [](const std::string& path) { THSetBlasLibrary(path.c_str()); },
-      py::arg("path"), "Names the CBLAS library to load at the first matrix product.");
+      py::arg("path"), "Names a CBLAS library for matrix products, or with '' none.");
 }
 
 // thnn.cuda checks the arguments of these.

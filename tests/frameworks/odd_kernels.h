@@ -77,7 +77,8 @@ void twin_backward(Exec&, th::In<T> dy, th::Sized<T> dx) {
 }
 
 template <class T, class Exec>
-void twin(Exec& exec, th::In<T> x, th::Sized<T> y, th::Sized<T> copy, th::Sized<int64_t> bits, int shift) {
+void twin(Exec& exec, th::In<T> x, th::Sized<T> y, th::Sized<T> copy, th::Sized<int64_t> bits,
+          int shift) {
   for (th::Sized<T> result : {y, copy}) twin_backward(exec, x, result);
   *bits.data() = int64_t{1} << shift;
 }

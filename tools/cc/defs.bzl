@@ -8,26 +8,16 @@ load(":flags.bzl", "CXX_STANDARD", "HOST_OPTIONS")
 
 COPTS = CXX_STANDARD + HOST_OPTIONS
 
-_OPENBLAS = Label("//tools/deps:openblas")
-
 def thnn_cc_library(name, copts = [], **kwargs):
     """A cc_library that is linked whole into whatever depends on it."""
     kwargs.setdefault("alwayslink", True)
     cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
 
-def _with_blas(kwargs):
-    return kwargs | {
-        "data": kwargs.get("data", []) + [_OPENBLAS],
-        "env": {"THNN_BLAS": "$(rootpath %s)" % _OPENBLAS} | kwargs.get("env", {}),
-    }
-
 def thnn_cc_binary(name, copts = [], **kwargs):
-    """A cc_binary that finds OpenBLAS in $THNN_BLAS under `bazel run`."""
-    cc_binary(name = name, copts = COPTS + copts, **_with_blas(kwargs))
+    cc_binary(name = name, copts = COPTS + copts, **kwargs)
 
 def thnn_cc_test(name, copts = [], **kwargs):
-    """A cc_test that finds OpenBLAS in $THNN_BLAS."""
-    cc_test(name = name, copts = COPTS + copts, **_with_blas(kwargs))
+    cc_test(name = name, copts = COPTS + copts, **kwargs)
 
 def thnn_shared_library(name, library, contents, deps = [], linkopts = [], linked_as = None, **kwargs):
     """A shared library with no undefined symbols, and a cc_library that links it dynamically.

@@ -108,7 +108,8 @@ class Run {
       if (parameter.role == Role::kRead || call_.buffers[i].empty()) continue;
       if (values[i].tensor == &tensors[i]) continue;
       // Waiting for a GPU is not worth it for the places that a layer saves.
-      const bool is_exempt = device_ != TH_CPU && parameter.flags & kSaved && parameter.flags & kIndex;
+      const bool is_exempt =
+          device_ != TH_CPU && parameter.flags & kSaved && parameter.flags & kIndex;
       if (parameter.dtype == TH_LONG && !is_exempt) {
         const THTensor& host = on_host(*values[i].tensor);
         const auto* data = static_cast<const int64_t*>(host.data);
