@@ -116,6 +116,20 @@ def test_every_output_is_within_the_bound(image):
     assert_within_bound(PLAIN, spoilt(PLAIN, image))
 
 
+@every_target
+@pytest.mark.parametrize("image", IMAGES)
+def test_a_frozen_network_keeps_the_bound(image):
+    arguments, layer = spoilt(PLAIN, image), thnn.nn.SpatialConvolution(19, 35, 3, 3, 1, 1, 1)
+    layer.no_bias().weight.copy_(arguments["weight"].reshape(35, 19, 3, 3))
+    # It changes no value, but hands them on in blocks.
+    same = thnn.nn.SpatialDepthWiseConvolution(19, 1, 1, 1).no_bias()
+    same.weight.fill_(1)
+    found = thnn.nn.freeze(thnn.nn.Sequential(same, layer))(arguments["input"])
+    sums = np.abs(layer.weight.numpy(), dtype=float).sum((1, 2, 3))[:, None, None]
+    bound = 1e-4 * largest_in_windows(PLAIN, arguments["input"], False) * sums
+    assert (np.abs(found - PLAIN.expected(arguments)["output"]) <= bound).all()
+
+
 @pytest.mark.parametrize("layer", DENSE)
 @pytest.mark.parametrize("image", ["spikes", "holes"])
 def test_every_layer_keeps_the_bound(layer, image):

@@ -63,6 +63,8 @@ from thnn.nn._criteria import MultiMarginCriterion as MultiMarginCriterion
 from thnn.nn._criteria import SmoothL1Criterion as SmoothL1Criterion
 from thnn.nn._criteria import SoftMarginCriterion as SoftMarginCriterion
 from thnn.nn._criteria import SpatialClassNLLCriterion as SpatialClassNLLCriterion
+from thnn.nn._frozen import Frozen as Frozen
+from thnn.nn._frozen import freeze as freeze
 from thnn.nn._layer import Layer as Layer
 from thnn.nn._module import Module as Module
 from thnn.nn._normalization import BatchNormalization as BatchNormalization

@@ -1,0 +1,79 @@
+"""A network as a fixed program for inference."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from thnn._runtime import Tensor
+from thnn.nn._arrays import Value
+from thnn.nn._frozen.blocks import Pool, plain
+from thnn.nn._frozen.planning import plan
+from thnn.nn._frozen.steps import AsItIs
+from thnn.nn._module import Foreign, Module
+from thnn.nn._structure import structure_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def freeze(network: Module) -> Frozen:
+    """A callable that gives what `network` now gives in `evaluate()` mode, only faster."""
+    if not isinstance(network, Module):
+        raise TypeError(f"freeze takes a module, not {type(network).__name__}")
+    if type(network).forward is not Module.forward:
+        name = type(network).__name__
+        raise TypeError(f"freeze follows update_output, but {name} defines a forward of its own")
+    return Frozen(network)
+
+
+class Frozen:
+    """What `freeze` returns. It serves any number of threads, and can be pickled."""
+
+    def __init__(self, network: Module) -> None:
+        self._program = _Program(network).evaluate(keep_buffers=False)
+
+    @overload
+    def __call__(self, input: NDArray[Any] | Sequence[NDArray[Any]]) -> NDArray[Any]: ...
+    @overload
+    def __call__(self, input: Tensor | Sequence[Tensor]) -> Tensor: ...
+    @overload
+    def __call__(self, input: Foreign) -> Foreign: ...
+    @overload
+    def __call__(self, input: Sequence[Any]) -> Any: ...
+    def __call__(self, input: Any) -> Any:
+        """The output for an array or a list of arrays, as a new array of the same kind."""
+        return self._program.forward(input)
+
+    def clear_state(self) -> None:
+        """Frees the working memory of every thread."""
+        self._program.clear_state()
+
+    def __repr__(self) -> str:
+        return "Frozen(\n" + "".join(f"  {step}\n" for step in self._program.steps.order) + ")"
+
+
+class _Program(Module):
+    """A module, so that those which run as they are have memory of their own in each thread."""
+
+    def __init__(self, network: Module) -> None:
+        self.prototype = network._input_type(structure_of(network))
+        self.steps = plan(network)
+        kept = (step for step in self.steps.order if isinstance(step, AsItIs))
+        self.modules = {step.path or "network": step.module for step in kept}
+
+    def _container_members(self) -> dict[str, Any]:
+        return self.modules
+
+    def update_output(self, input: Value) -> Value:
+        pool = Pool(vars(self._thread_workspace.own).setdefault("_pool", []))
+        values = [input]
+        for step, inputs, last_uses in zip(*self.steps.columns(), strict=True):
+            values.append(step.run(pool, *[values[place] for place in inputs]))
+            for place in last_uses:
+                pool.give_back(values[place])
+                values[place] = None
+        return plain(values[self.steps.result])
+
+    def __repr__(self) -> str:
+        return "Frozen"

@@ -1,0 +1,100 @@
+"""A linear layer, with what follows it folded in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from thnn import _blocked
+from thnn._runtime import FloatTensor
+from thnn.nn._arrays import Value
+from thnn.nn._frozen.blocks import LANES, Blocks, Pool, as_blocks, in_lanes
+from thnn.nn._frozen.steps import LINEAR, Step
+
+_NO_WINDOW = 1, 1, 0, 0, 1, 1
+
+
+@dataclass(repr=False, eq=False)
+class Convolution(Step):
+    """Until `pack`, the weight is a view of the network's, as [filters, planes, kH, kW]."""
+
+    weight: Any
+    bias: Any  # of doubles
+    ranks: tuple[int, ...]
+    window: tuple[int, ...] = _NO_WINDOW  # strides, paddings and dilations, rows first
+    is_depthwise: bool = False
+    # Each tap gives a pixel of its own, as in a transposed convolution whose windows just touch.
+    spreads: bool = False
+
+    def __post_init__(self) -> None:
+        self.filters = len(self.weight)
+        self.planes = self.filters if self.is_depthwise else self.weight.shape[1]
+        self.scale = np.ones(self.filters)
+        self.has_addend, self.activation = False, LINEAR
+
+    def absorb(self, step: Step) -> bool:
+        """Takes over a step that is the only reader of this one's result, if it can."""
+        if self.activation != LINEAR:
+            return False
+        if isinstance(step, Convolution):
+            is_affine = step.is_depthwise and step.weight[0].size == 1 and step.window == _NO_WINDOW
+            fits = step.planes == self.filters and {*step.ranks} <= {*self.ranks}
+            if self.has_addend or not (is_affine and fits):
+                return False
+            factor = step.weight.ravel()
+            self.scale, self.bias = self.scale * factor, self.bias * factor + step.bias
+            self.ranks = step.ranks
+        elif step.activation != LINEAR:
+            self.activation = step.activation
+        elif step.is_sum_of_two and not (self.has_addend or self.spreads):
+            self.has_addend = True
+        else:
+            return False
+        self.absorbed += (step.label.partition("(")[0],)
+        return True
+
+    def pack(self) -> None:
+        """Makes the weight [blocks, planes, kH, kW, LANES], with each value rounded once."""
+        source, blocks = self.weight, -(-self.filters // LANES)
+        self.factors = source.shape[2:] if self.spreads else (1, 1)
+        if self.spreads:
+            taps = [source[:, :, i : i + 1, j : j + 1] for i, j in np.ndindex(self.factors)]
+        else:
+            taps = [source]
+        self.weight = FloatTensor(len(taps) * blocks, *taps[0].shape[1:], LANES)
+        packed = np.moveaxis(self.weight.numpy(), -1, 1)
+        for index, block in enumerate(packed):
+            own = slice(index % blocks * LANES, (index % blocks + 1) * LANES)
+            filters = taps[index // blocks][own]
+            block[: len(filters)] = filters * self.scale[own, None, None, None]
+            block[len(filters) :] = 0
+        bias = np.pad(self.bias, (0, -self.filters % LANES)).reshape(blocks, LANES)
+        self.bias = FloatTensor(np.tile(bias, (len(taps), 1)))
+        del self.scale
+
+    def run(self, pool: Pool, *inputs: Value) -> Value:
+        try:
+            input = as_blocks(inputs[0], self.ranks, self.planes, "input")
+            addend = None
+            if self.has_addend:
+                addend = in_lanes(as_blocks(inputs[1], (input.rank,), self.filters, "a term"))
+            kernel = _blocked.Floatconvolve_planes if self.is_depthwise else _blocked.Floatconvolve
+            image, output = in_lanes(input) if self.is_depthwise else input.tensor, pool.take()
+            settings: Any = self.window + self.activation
+            kernel(image, self.weight, self.bias, addend, output, *settings)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{self}: {error}") from None
+        result = Blocks(output, self.filters, input.rank)
+        return self._spread(pool, result) if self.spreads else result
+
+    def _spread(self, pool: Pool, taps: Blocks) -> Blocks:
+        (batch, blocks, height, width, _), (down, across) = taps.tensor.shape, self.factors
+        blocks //= down * across
+        output = pool.take().resize_(batch, blocks, height * down, width * across, LANES)
+        source = taps.tensor.view(batch, down, across, blocks, height, width, LANES)
+        target = output.view(batch, blocks, height, down, width, across, LANES)
+        target.copy_(source.permute(0, 3, 4, 1, 5, 2, 6))
+        pool.give_back(taps)
+        return taps._replace(tensor=output)

@@ -1,0 +1,115 @@
+"""Turns a network's containers into a list of steps, and fuses those that can be."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from thnn.nn._containers import Concat, ConcatTable, Sequential
+from thnn.nn._frozen.layers import behaves_as, step_of
+from thnn.nn._frozen.steps import AsItIs, Join, Step, Sum, Table
+from thnn.nn._plumbing import CAddTable, Dropout, Identity
+from thnn.nn._structure import joined
+
+# The step that gives a value, None for the network's input, or a list of such.
+_Source = Any
+
+
+@dataclass
+class Plan:
+    """Value 0 is the input, and each step gives the next."""
+
+    order: list[Step]
+    inputs: list[list[int]]
+    last_uses: list[list[int]]  # the values that no later step reads
+    result: int
+
+    def columns(self) -> tuple[list[Step], list[list[int]], list[list[int]]]:
+        return self.order, self.inputs, self.last_uses
+
+
+def plan(network: Any) -> Plan:
+    # A layer that an unknown one points to, as unpooling does to its pooling, has to run itself.
+    pinned: set[int] = set()
+    while True:
+        graph = _Graph(network, pinned)
+        copies: dict[int, Any] = {}
+        copy.deepcopy([step.module for step in graph.sources if type(step) is AsItIs], copies)
+        if not (more := graph.known & copies.keys()):
+            break
+        pinned |= more
+    graph.fuse()
+    for step in graph.sources:
+        if isinstance(step, AsItIs):
+            step.module = copy.deepcopy(step.module, copies)
+        step.pack()
+
+    places = {step: place for place, step in enumerate([None, *graph.sources])}
+    inputs = [[places[source] for source in sources] for sources in graph.sources.values()]
+    last_reader = {place: index for index, own in enumerate(inputs) for place in own}
+    last_uses = [[p for p in {*own} if last_reader[p] == i] for i, own in enumerate(inputs)]
+    return Plan(list(graph.sources), inputs, last_uses, places[graph.result])
+
+
+class _Graph:
+    def __init__(self, network: Any, pinned: set[int]) -> None:
+        self.sources: dict[Step, list[Step | None]] = {}  # in the order that they run
+        self.known: set[int] = set()
+        self._pinned = pinned
+        self.result = self._whole(self._follow(network, "", None))
+
+    def _follow(self, module: Any, path: str, input: _Source) -> _Source:
+        def add(step: Step, inputs: list[_Source]) -> Step:
+            step.path, step.label = path, repr(module).partition("(\n")[0]
+            self.sources[step] = list(map(self._whole, inputs))
+            return step
+
+        def is_a(kind: type) -> bool:
+            return id(module) not in self._pinned and behaves_as(module, kind)
+
+        self.known.add(id(module))
+        members = [(m, joined(path, name)) for name, m in module._container_members().items()]
+        if is_a(Sequential):
+            for member in members:
+                input = self._follow(*member, input)
+            return input
+        if is_a(ConcatTable) or (is_a(Concat) and members):
+            parts = [self._follow(*member, input) for member in members]
+            return parts if is_a(ConcatTable) else add(Join(module.dimension), parts)
+        if is_a(Identity) or (is_a(Dropout) and not (module.v1 or module.stochasticInference)):
+            return input
+        if is_a(CAddTable) and isinstance(input, list):
+            total = add(Sum(module), input)
+            total.is_sum_of_two = len(input) == 2
+            return total
+        is_one_array = isinstance(input, Step) and type(input) is not AsItIs
+        step = None if id(module) in self._pinned else step_of(module, is_one_array)
+        if step is None:
+            self.known.remove(id(module))
+        return add(step or AsItIs(module), [input])
+
+    def _whole(self, source: _Source) -> Step | None:
+        if not isinstance(source, list):
+            return source  # type: ignore[no-any-return]
+        items, table = list(map(self._whole, source)), Table()
+        table.label = "list"
+        self.sources[table] = items
+        return table
+
+    def fuse(self) -> None:
+        readers = Counter(source for sources in self.sources.values() for source in sources)
+        fused: dict[Step, list[Step | None]] = {}
+        replaced: dict[Step | None, Step | None] = {}
+        for step, sources in self.sources.items():
+            inputs = [replaced.get(source, source) for source in sources]
+            for place, (source, host) in enumerate(zip(sources, inputs, strict=True)):
+                if host and readers[source] == 1 and host.absorb(step):
+                    # It moves to this place, after the other term of a sum.
+                    fused[host] = fused.pop(host) + inputs[:place] + inputs[place + 1 :]
+                    replaced[step] = host
+                    break
+            else:
+                fused[step] = inputs
+        self.sources, self.result = fused, replaced.get(self.result, self.result)

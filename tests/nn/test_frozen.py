@@ -1,0 +1,256 @@
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import thnn
+from tests.layers.checks import threads
+from tests.layers.vectors import every_target, vector_target  # noqa: F401
+from thnn import nn
+
+
+def random(*shape):
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+def convolution(inputs, outputs, size=3, stride=1):
+    return nn.SpatialConvolution(inputs, outputs, size, size, stride, stride, size // 2)
+
+
+def depthwise(planes, stride=1):
+    return nn.SpatialDepthWiseConvolution(planes, 1, 3, 3, stride, stride, 1)
+
+
+def norm(planes, kind=nn.SpatialBatchNormalization):
+    layer = kind(planes)
+    for tensor in layer.running_mean, layer.bias, layer.weight:
+        tensor.normal_()
+    layer.running_var.uniform_(0.5, 2)
+    return layer
+
+
+def added(*branches):
+    return nn.Sequential(nn.ConcatTable(*branches), nn.CAddTable())
+
+
+def assert_same(network, x, frozen=None):
+    found = (frozen or nn.freeze(network))(x)
+    wanted = copy.deepcopy(network).double().evaluate()(x)
+    for own, other in zip(
+        *([y] if isinstance(y, np.ndarray) else y for y in (found, wanted)), strict=True
+    ):
+        assert (own.shape, own.dtype) == (other.shape, np.float32)
+        scale = np.abs(other[np.isfinite(other)]).max(initial=1)
+        np.testing.assert_allclose(own, other, rtol=0, atol=2e-5 * scale)
+
+
+def steps(network):
+    return [line.strip() for line in repr(nn.freeze(network)).splitlines()[1:-1]]
+
+
+def block(planes):
+    main = nn.Sequential(convolution(planes, planes), norm(planes), nn.ReLU(True))
+    main.add(convolution(planes, planes, 1)).add(norm(planes))
+    return nn.Sequential(added(main, nn.Identity()), nn.ReLU())
+
+
+class Twice(nn.Module):
+    def __init__(self, inner):
+        self.inner = inner
+
+    def update_output(self, input):
+        return self.inner.update_output(input) * 2
+
+
+class Doubled(nn.SpatialConvolution):
+    def update_output(self, input):
+        return super().update_output(input) * 2
+
+
+def unpooled():
+    pooling = nn.SpatialMaxPooling(2, 2)
+    return [convolution(3, 5), pooling, nn.ReLU(), nn.SpatialMaxUnpooling(pooling)]
+
+
+NETWORKS = {
+    "residual": lambda: [
+        convolution(3, 20, 7, 2),
+        nn.SpatialMaxPooling(3, 3, 2, 2, 1, 1),
+        block(20),
+    ],
+    "shortcut from the input": lambda: [block(3)],
+    "inverted": lambda: [
+        convolution(3, 40, 1),
+        nn.ReLU6(),
+        depthwise(40, 2),
+        norm(40),
+        nn.HardTanh(),
+    ],
+    "depthwise first": lambda: [depthwise(3), nn.LeakyReLU(-0.5), norm(3), nn.ReLU()],
+    "norm first": lambda: [norm(3), norm(3), nn.Threshold(0.2, 0.2), convolution(3, 17)],
+    "norm after a sum": lambda: [added(convolution(3, 4), convolution(3, 4)), norm(4), nn.Tanh()],
+    "sum of three": lambda: [added(*(convolution(3, 18) for _ in range(3))), nn.ReLU()],
+    "sum with itself": lambda: [convolution(3, 4), added(nn.Identity(), nn.Identity())],
+    "read twice": lambda: [convolution(3, 4), nn.ConcatTable(nn.ReLU(), norm(4), nn.Identity())],
+    "two activations": lambda: [convolution(3, 4), nn.LeakyReLU(), nn.ReLU6(), nn.Threshold(1, 0)],
+    "whole blocks": lambda: [nn.Concat(1, convolution(3, 32), convolution(3, 5)), depthwise(37)],
+    "ragged blocks": lambda: [
+        nn.Concat(-3, convolution(3, 5), convolution(3, 7)),
+        convolution(12, 2),
+    ],
+    "joined rows": lambda: [nn.Concat(2, convolution(3, 16), convolution(3, 16)), depthwise(16)],
+    "enlarged": lambda: [
+        *(convolution(3, 6), nn.SpatialFullConvolution(6, 19, 3, 2, 3, 2), norm(19), nn.ReLU()),
+        *(nn.SpatialUpSamplingNearest(2), nn.SpatialFullConvolution(19, 2, 3, 3, 2, 2)),
+    ],
+    "head": lambda: [
+        *(convolution(3, 21), nn.SpatialAdaptiveAveragePooling(1, 1), nn.View(21), nn.Dropout()),
+        *(nn.Linear(21, 35), norm(35, nn.BatchNormalization), nn.ReLU(), nn.Linear(35, 3)),
+        *(nn.Dropout(v1=True), nn.SoftMax()),
+    ],
+    "unknown": lambda: [convolution(3, 5), Twice(block(5)), nn.PReLU(5), Doubled(5, 3, 1, 1)],
+    "unpooled": unpooled,
+    "empty": list,
+}
+
+
+@every_target
+@pytest.mark.parametrize("name", NETWORKS)
+def test_it_agrees_with_its_network_at_any_size(name):
+    network = nn.Sequential(*NETWORKS[name]())
+    frozen = nn.freeze(network)
+    for shape in (2, 3, 9, 12), (5, 3, 40, 34), (2, 3, 9, 12):
+        assert_same(network, random(*shape), frozen)
+
+
+sizes = st.integers(1, 4)
+pairs = st.tuples(sizes, sizes)
+planes = st.sampled_from([1, 3, 16, 17, 33, 48, 70, 350])
+
+
+@every_target
+@settings(
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=["function_scoped_fixture"],
+)
+@given(
+    planes,
+    planes,
+    pairs,
+    pairs,
+    pairs,
+    st.tuples(*[st.integers(0, 5)] * 2),
+    st.integers(0, 30),
+    sizes,
+)
+def test_any_window(inputs, outputs, size, stride, dilation, pad, more, batch):
+    x = random(batch, 2, 4 * dilation[1] + more % 7, 4 * dilation[0] + more)
+    for layer in (
+        nn.SpatialDilatedConvolution(inputs, outputs, *size, *stride, *pad, *dilation),
+        nn.SpatialDepthWiseConvolution(inputs, 1, *size, *stride, *pad),
+        nn.SpatialMaxPooling(*size, *stride, size[0] // 2, size[1] // 3).ceil(),
+    ):
+        with threads(batch):
+            assert_same(nn.Sequential(convolution(2, inputs, 1), layer), x)
+
+
+@every_target
+def test_wide_windows_and_long_sums_on_a_plain_input():
+    assert_same(nn.Sequential(convolution(17, 17, 1), convolution(17, 3, 9)), random(17, 12, 12))
+    assert_same(convolution(2, 3, 35), random(1, 2, 40, 40))
+    assert_same(convolution(40, 48), random(3, 40, 20, 20)[:, :, ::-1])
+    for shape in (3000,), (1, 3000), (9, 3000), (0, 3000):
+        assert_same(nn.Linear(3000, 50), random(*shape))
+
+
+def test_what_is_folded():
+    assert steps(block(4)) == [
+        "layer 0.0.0.0, SpatialConvolution(4, 4, 3, 3, padW=1) + SpatialBatchNormalization + ReLU",
+        "layer 0.0.0.3, SpatialConvolution(4, 4, 1, 1) + SpatialBatchNormalization + CAddTable"
+        " + ReLU",
+    ]
+
+
+@every_target
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("name", ["residual", "inverted", "ragged blocks"])
+def test_a_special_value_reaches_what_it_would_have(name, value):
+    network, x = nn.Sequential(*NETWORKS[name]()), random(1, 3, 70, 70)
+    x[0, 1, 30, 30] = value
+    assert_same(network, x)
+
+
+def test_a_large_mean_is_subtracted_before_it_is_scaled():
+    layer = nn.SpatialBatchNormalization(2)
+    layer.running_mean.fill_(1e6)
+    x = random(1, 2, 3, 3) + np.float32(1e6)
+    np.testing.assert_array_equal(nn.freeze(layer)(x), layer.evaluate()(x))
+
+
+def test_it_shares_nothing_with_its_network():
+    network, x = nn.Sequential(*NETWORKS["unknown"]()), random(2, 3, 8, 8)
+    frozen = nn.freeze(network)
+    assert network.is_training
+    before = frozen(x)
+    network.reset().double()
+    np.testing.assert_array_equal(frozen(x), before)
+
+
+def test_threads_share_it_and_a_pickle_runs_on_any_target():
+    network = nn.Sequential(*NETWORKS["residual"](), Twice(nn.Tanh()))
+    frozen, images = nn.freeze(network), [random(1 + i % 3, 3, 50 + i, 64) for i in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        for found, x in zip(pool.map(frozen, images * 3), images * 3, strict=True):
+            np.testing.assert_array_equal(found, frozen(x))
+    stored, before = pickle.dumps(frozen), thnn.get_vector_target()
+    frozen.clear_state()
+    assert len(stored) == len(pickle.dumps(frozen))
+    try:
+        thnn.set_vector_target(thnn.vector_targets()[-1])
+        assert_same(network, images[0], pickle.loads(stored))
+    finally:
+        thnn.set_vector_target(before)
+
+
+def test_other_types_and_kinds_of_array():
+    network, x = block(3).evaluate(), random(1, 3, 5, 5)
+    assert type(nn.freeze(network)(thnn.tensor(x).double())) is thnn.FloatTensor
+    np.testing.assert_array_equal(nn.freeze(network.double())(x), network(x), strict=True)
+    assert_same(nn.Sequential(nn.CAddTable(), convolution(3, 2)), [x, x])
+
+
+@pytest.mark.parametrize(
+    ("layers", "shape", "words"),
+    [
+        (
+            [convolution(3, 4)],
+            (1, 2, 5, 5),
+            r"layer 0, SpatialConv.*shape \[1, 2, 5, 5\], expected",
+        ),
+        ([convolution(3, 4), convolution(5, 4)], (3, 5, 5), r"layer 1, .*expected \[5, H, W\]"),
+        ([convolution(3, 4), norm(4)], (3, 5, 5), r"expected \[batch, 3, H, W\]"),
+        ([nn.SpatialConvolution(3, 4, 7, 7)], (3, 5, 5), "too small for the window"),
+        ([convolution(3, 4), nn.SpatialMaxPooling(7, 7)], (3, 5, 5), "layer 1, SpatialMaxPooling"),
+        ([added(convolution(3, 4), convolution(3, 5))], (3, 5, 5), "a term has shape"),
+        ([added(convolution(3, 4), convolution(3, 4, 3, 2))], (3, 5, 5), "addend has shape"),
+    ],
+)
+def test_an_error_names_the_layer(layers, shape, words):
+    with pytest.raises(ValueError, match=words):
+        nn.freeze(nn.Sequential(*layers))(random(*shape))
+
+
+def test_what_cannot_be_frozen():
+    class Own(nn.Sequential):
+        def forward(self, input):
+            return super().forward(input) + 1
+
+    for network, words in (nn.MSECriterion(), "takes a module"), (Own(), "forward of its own"):
+        with pytest.raises(TypeError, match=words):
+            nn.freeze(network)
