@@ -7,92 +7,14 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchmarks.speed import turns
+from benchmarks.speed.models import lenet, mlp, resnet18, thnn_layers, torch_layers, wide_mlp
 
 LEARNING_RATE, MOMENTUM = 0.01, 0.9
-
-
-def thnn_layers() -> Any:
-    from thnn import nn
-
-    def convolution(inputs: int, outputs: int, k: int, d: int, pad: int, bias: bool) -> Any:
-        layer = nn.SpatialConvolution(inputs, outputs, k, k, d, d, pad, pad)
-        return layer if bias else layer.no_bias()
-
-    return SimpleNamespace(
-        chain=nn.Sequential,
-        convolution=convolution,
-        linear=nn.Linear,
-        relu=lambda: nn.ReLU(inplace=True),
-        max_pool=lambda k, d, pad: nn.SpatialMaxPooling(k, k, d, d, pad, pad),
-        mean_pool=lambda: nn.SpatialAdaptiveAveragePooling(1, 1),
-        norm=nn.SpatialBatchNormalization,
-        flatten=lambda size: nn.View(size).set_num_input_dims(3),
-        add=lambda *branches: nn.Sequential(nn.ConcatTable(*branches), nn.CAddTable()),
-        identity=nn.Identity,
-    )
-
-
-def torch_layers() -> Any:
-    from torch import nn
-
-    class Add(nn.ModuleList):  # type: ignore[misc]
-        def forward(self, x: Any) -> Any:
-            main, shortcut = self
-            return main(x).add_(shortcut(x))
-
-    return SimpleNamespace(
-        chain=nn.Sequential,
-        convolution=lambda *sizes, bias: nn.Conv2d(*sizes, bias=bias),
-        linear=nn.Linear,
-        relu=lambda: nn.ReLU(inplace=True),
-        max_pool=nn.MaxPool2d,
-        mean_pool=lambda: nn.AdaptiveAvgPool2d(1),
-        norm=nn.BatchNorm2d,
-        flatten=lambda size: nn.Flatten(),
-        add=lambda *branches: Add(branches),
-        identity=nn.Identity,
-    )
-
-
-def lenet(make: Any) -> Any:
-    return make.chain(
-        *(make.convolution(1, 6, 5, 1, 2, bias=True), make.relu(), make.max_pool(2, 2, 0)),
-        *(make.convolution(6, 16, 5, 1, 0, bias=True), make.relu(), make.max_pool(2, 2, 0)),
-        make.flatten(400),
-        *(make.linear(400, 120), make.relu(), make.linear(120, 84), make.relu()),
-        make.linear(84, 10),
-    )
-
-
-def mlp(make: Any) -> Any:
-    return make.chain(make.linear(64, 128), make.relu(), make.linear(128, 10))
-
-
-def wide_mlp(make: Any) -> Any:
-    return make.chain(make.linear(784, 128), make.relu(), make.linear(128, 10))
-
-
-def resnet18(make: Any) -> Any:
-    def normed(inputs: int, outputs: int, size: int, stride: int) -> list[Any]:
-        layer = make.convolution(inputs, outputs, size, stride, size // 2, bias=False)
-        return [layer, make.norm(outputs)]
-
-    layers, planes = [*normed(3, 64, 7, 2), make.relu(), make.max_pool(3, 2, 1)], 64
-    for width in (64, 64, 128, 128, 256, 256, 512, 512):
-        stride = width // planes
-        main = make.chain(
-            *normed(planes, width, 3, stride), make.relu(), *normed(width, width, 3, 1)
-        )
-        shortcut = make.chain(*normed(planes, width, 1, 2)) if stride > 1 else make.identity()
-        layers += [make.add(main, shortcut), make.relu()]
-        planes = width
-    return make.chain(*layers, make.mean_pool(), make.flatten(512), make.linear(512, 1000))
 
 
 class Network(NamedTuple):

@@ -1,4 +1,4 @@
-"""Times two libraries in turns, each in its own process, so that neither pool slows the other."""
+"""Times libraries in turns, each in its own process, so that no thread pool slows another."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ import numpy as np
 
 # What to time, and results to compare with the other side's.
 Prepared = tuple[Callable[[], object], Sequence[Any]]
-# Sets up the job of that name, in a worker.
-Prepare = Callable[[str], Prepared]
+# Sets up the job that it is told of, in a worker.
+Prepare = Callable[[Any], Prepared]
 
 LIBRARIES = ("thnn", "torch")
 TOLERANCE = 1e-4  # of a result's norm
@@ -30,10 +30,11 @@ _job: Callable[[], object]  # of this worker
 
 
 def _start(library: str, threads: int) -> None:
-    __import__(library).set_num_threads(threads)
+    if library in LIBRARIES:
+        __import__(library).set_num_threads(threads)
 
 
-def _prepare(prepare: Prepare, name: str) -> list[Any]:
+def _prepare(prepare: Prepare, name: object) -> list[Any]:
     global _job
     _job, results = prepare(name)
     return [np.array(result, np.float64) for result in results]
@@ -55,7 +56,7 @@ def median_time(job: Callable[[], object], seconds: float) -> float:
 
 
 def worker(library: str, threads: int) -> ProcessPoolExecutor:
-    """A new process that has imported `library`, "thnn" or "torch"."""
+    """A new process that has set up `library`, if that is "thnn" or "torch"."""
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (library, threads))
 
 
@@ -71,23 +72,27 @@ def both_sides(threads: int) -> Iterator[list[ProcessPoolExecutor]]:
 def compare(
     workers: Sequence[ProcessPoolExecutor],
     prepares: Sequence[Prepare],
-    name: str,
+    name: object,
     rounds: int,
     seconds: float,
+    pause: float = PAUSE_SECONDS,
 ) -> list[float]:
-    """Checks that both sides agree on a job, and returns each one's best median time."""
-    ours, theirs = (
+    """Checks that all sides agree with the first on a job, and returns their best median times."""
+    ours, *others = (
         side.submit(_prepare, prepare, name).result()
         for side, prepare in zip(workers, prepares, strict=True)
     )
-    for index, (got, want) in enumerate(zip(ours, theirs, strict=True)):
-        error = np.linalg.norm(got.ravel() - want.ravel()) / np.linalg.norm(want)
-        if not error <= TOLERANCE:
-            raise SystemExit(f"{name}: result {index} is off PyTorch's by {error:.2g} of its norm")
+    for theirs in others:
+        for index, (got, want) in enumerate(zip(ours, theirs, strict=True)):
+            error = np.linalg.norm(got.ravel() - want.ravel()) / (np.linalg.norm(want) or 1)
+            if not error <= TOLERANCE:
+                raise SystemExit(
+                    f"{name}: result {index} is off a peer's by {error:.2g} of its norm"
+                )
     best = [float("inf")] * len(workers)
     for _ in range(rounds):
         for index, side in enumerate(workers):
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(pause)
             best[index] = min(best[index], side.submit(_time_job, seconds).result())
     return best
 
