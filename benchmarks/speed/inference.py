@@ -10,6 +10,7 @@ import os
 import pickle
 import re
 import statistics
+import sys
 import tempfile
 import time
 import warnings
@@ -133,6 +134,7 @@ def measure(name: str, stem: Path, options: argparse.Namespace) -> tuple[float, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="run the networks that match it")
+    parser.add_argument("--peers", help="a folder that has tools/requirements/inference.txt")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5, help="turns that each side gets")
@@ -140,6 +142,7 @@ def main() -> None:
     chosen = [name for name in NETWORKS if re.search(options.pattern, name)]
     if not chosen:
         parser.error(f"no network matches {options.pattern!r}")
+    sys.path += [options.peers] if options.peers else []
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
     print("The last two columns are thnn's and ONNX Runtime's.\n")

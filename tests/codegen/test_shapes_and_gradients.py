@@ -308,4 +308,4 @@ def test_independence_needs_a_leading_axis(marks, words):
 
 def test_a_backward_kernel_has_the_independence_of_its_forward_kernel():
     with refused("a backward kernel takes that from pool"):
-        backward("THTensor *dx, // [OUT] [GRADIENT of x]", "/* [INDEPENDENT batch] */ int d,")
+        backward("THTensor *x, /* [INDEPENDENT] */", "THTensor *dx, // [OUT] [GRADIENT of x]")
