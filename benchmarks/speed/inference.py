@@ -117,7 +117,7 @@ def measure(name: str, stem: Path, options: argparse.Namespace) -> tuple[float, 
         workers = [stack.enter_context(turns.worker("", 0)) for _ in LOADERS]
         prepares = [functools.partial(prepare, library, *settings) for library in LOADERS]
         # ONNX Runtime's idle threads spin for long.
-        times = turns.compare(workers, prepares, name, options.rounds, 0.2, pause=0.1)
+        times = turns.compare(workers, prepares, name, options.rounds, 0.1, pause=0.1)
     ratio = min(times[1:]) / times[0]
     starts = [
         np.min([in_new_process(start, library, *settings, name) for _ in range(3)], 0)
@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("--peers", help="a folder that has tools/requirements/inference.txt")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each side gets")
+    parser.add_argument("--rounds", type=int, default=20, help="turns that each side gets")
     options = parser.parse_args()
     chosen = [name for name in NETWORKS if re.search(options.pattern, name)]
     if not chosen:
@@ -151,6 +151,8 @@ def main() -> None:
     print("|---|" + "--:|" * 6)
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
+        # Every library's modules are compiled once, as when it is installed.
+        os.environ |= {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         for name in chosen:
             ratio, cells = measure(name, Path(folder, "network"), options)
             ratios.append(ratio)

@@ -214,6 +214,7 @@ def test_threads_share_it_and_a_pickle_runs_on_any_target():
     try:
         thnn.set_vector_target(thnn.vector_targets()[-1])
         assert_same(network, images[0], pickle.loads(stored))
+        assert_same(network, images[0], pickle.loads(pickle.dumps(frozen, 5)))
     finally:
         thnn.set_vector_target(before)
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, overload
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value
 from thnn.nn._frozen.blocks import Pool, plain
-from thnn.nn._frozen.planning import plan
 from thnn.nn._frozen.steps import AsItIs
 from thnn.nn._module import Foreign, Module
 from thnn.nn._structure import structure_of
@@ -50,16 +49,18 @@ class Frozen:
         self._program.clear_state()
 
     def __repr__(self) -> str:
-        return "Frozen(\n" + "".join(f"  {step}\n" for step in self._program.steps.order) + ")"
+        return "Frozen(\n" + "".join(f"  {step}\n" for step in self._program.plan.order) + ")"
 
 
 class _Program(Module):
     """A module, so that those which run as they are have memory of their own in each thread."""
 
     def __init__(self, network: Module) -> None:
+        from thnn.nn._frozen.planning import plan  # which a pickle does not need
+
         self.prototype = network._input_type(structure_of(network))
-        self.steps = plan(network)
-        kept = (step for step in self.steps.order if isinstance(step, AsItIs))
+        self.plan = plan(network)
+        kept = (step for step in self.plan.order if isinstance(step, AsItIs))
         self.modules = {step.path or "network": step.module for step in kept}
 
     def _container_members(self) -> dict[str, Any]:
@@ -67,13 +68,13 @@ class _Program(Module):
 
     def update_output(self, input: Value) -> Value:
         pool = Pool(vars(self._thread_workspace.own).setdefault("_pool", []))
-        values = [input]
-        for step, inputs, last_uses in zip(*self.steps.columns(), strict=True):
+        plan, values = self.plan, [input]
+        for step, inputs, last_uses in zip(plan.order, plan.inputs, plan.last_uses, strict=True):
             values.append(step.run(pool, *[values[place] for place in inputs]))
             for place in last_uses:
                 pool.give_back(values[place])
                 values[place] = None
-        return plain(values[self.steps.result])
+        return plain(values[plan.result])
 
     def __repr__(self) -> str:
         return "Frozen"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,9 +64,9 @@ class Convolution(Step):
             taps = [source[:, :, i : i + 1, j : j + 1] for i, j in np.ndindex(self.factors)]
         else:
             taps = [source]
-        self.weight = FloatTensor(len(taps) * blocks, *taps[0].shape[1:], LANES)
-        packed = np.moveaxis(self.weight.numpy(), -1, 1)
-        for index, block in enumerate(packed):
+        shape = len(taps) * blocks, *taps[0].shape[1:], LANES
+        self.weight = _on_a_cache_line(np.empty(math.prod(shape) + LANES, np.float32), shape)
+        for index, block in enumerate(np.moveaxis(self.weight, -1, 1)):
             own = slice(index % blocks * LANES, (index % blocks + 1) * LANES)
             filters = taps[index // blocks][own]
             block[: len(filters)] = filters * self.scale[own, None, None, None]
@@ -73,6 +74,16 @@ class Convolution(Step):
         bias = np.pad(self.bias, (0, -self.filters % LANES)).reshape(blocks, LANES)
         self.bias = FloatTensor(np.tile(bias, (len(taps), 1)))
         del self.scale
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return vars(self) | {"weight": np.pad(self.weight.ravel(), (0, LANES))}, self.weight.shape
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """Keeps the memory that the pickle was read into, of which a copy would double the peak."""
+        vars(self).update(state[0])
+        memory = np.require(self.weight, np.float32, ["ALIGNED", "WRITEABLE"])
+        self.weight = _on_a_cache_line(memory, state[1])
+        self.weight.ravel()[:] = memory[:-LANES]
 
     def run(self, pool: Pool, *inputs: Value) -> Value:
         try:
@@ -98,3 +109,8 @@ class Convolution(Step):
         target.copy_(source.permute(0, 3, 4, 1, 5, 2, 6))
         pool.give_back(taps)
         return taps._replace(tensor=output)
+
+
+def _on_a_cache_line(memory: Any, shape: tuple[int, ...]) -> Any:
+    """A view of all but LANES of the floats."""
+    return memory[-memory.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)

@@ -4,30 +4,16 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from thnn.nn._containers import Concat, ConcatTable, Sequential
 from thnn.nn._frozen.layers import behaves_as, step_of
-from thnn.nn._frozen.steps import AsItIs, Join, Step, Sum, Table
+from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
 from thnn.nn._plumbing import CAddTable, Dropout, Identity
 from thnn.nn._structure import joined
 
 # The step that gives a value, None for the network's input, or a list of such.
 _Source = Any
-
-
-@dataclass
-class Plan:
-    """Value 0 is the input, and each step gives the next."""
-
-    order: list[Step]
-    inputs: list[list[int]]
-    last_uses: list[list[int]]  # the values that no later step reads
-    result: int
-
-    def columns(self) -> tuple[list[Step], list[list[int]], list[list[int]]]:
-        return self.order, self.inputs, self.last_uses
 
 
 def plan(network: Any) -> Plan:

@@ -38,6 +38,16 @@ class Step:
         return f"layer {self.path}, " * bool(self.path) + " + ".join([self.label, *self.absorbed])
 
 
+@dataclass
+class Plan:
+    """Value 0 is the input, and each step gives the next."""
+
+    order: list[Step]
+    inputs: list[list[int]]
+    last_uses: list[list[int]]  # the values that no later step reads
+    result: int
+
+
 class Table(Step):
     def run(self, pool: Pool, *inputs: Value) -> Value:
         return list(map(plain, inputs))
