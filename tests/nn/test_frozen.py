@@ -169,6 +169,33 @@ def test_wide_windows_and_long_sums_on_a_plain_input():
         assert_same(nn.Linear(3000, 50), random(*shape))
 
 
+def test_windows_that_lie_far_apart_need_no_room_for_the_gaps():
+    for far in 36, 2**31 - 1:
+        spread = nn.SpatialDilatedConvolution(20, 3, 3, 3, 1, 1, far, far, far, far)
+        strided = nn.SpatialConvolution(3, 20, 2, 2, far, far, far, far)
+        assert_same(nn.Sequential(strided, spread), random(2, 3, 4, 5))
+
+
+def test_a_long_depthwise_sum_keeps_its_digits():
+    layer = nn.SpatialDepthWiseConvolution(1, 1, 255, 255).no_bias()
+    layer.weight.fill_(0.1)
+    assert_same(layer, np.ones((1, 255, 255), np.float32))
+
+
+def test_settings_that_the_layer_ignores_or_rounds():
+    layer = convolution(3, 4)
+    layer.dilationH = layer.dilationW = 2
+    x = random(1, 3, 8, 8)
+    assert_same(nn.Sequential(layer, nn.HardTanh(-1e40, 1e40)), x)
+
+
+def test_a_pickle_may_be_loaded_twice_from_the_same_buffers():
+    layer, buffers = nn.Linear(41, 30), []
+    stored = pickle.dumps(nn.freeze(layer), 5, buffer_callback=buffers.append)
+    for frozen in [pickle.loads(stored, buffers=buffers) for _ in range(2)]:
+        assert_same(layer, random(2, 41), frozen)
+
+
 def test_what_is_folded():
     assert steps(block(4)) == [
         "layer 0.0.0.0, SpatialConvolution(4, 4, 3, 3, padW=1) + SpatialBatchNormalization + ReLU",
@@ -239,7 +266,11 @@ def test_other_types_and_kinds_of_array():
         ([nn.SpatialConvolution(3, 4, 7, 7)], (3, 5, 5), "too small for the window"),
         ([convolution(3, 4), nn.SpatialMaxPooling(7, 7)], (3, 5, 5), "layer 1, SpatialMaxPooling"),
         ([added(convolution(3, 4), convolution(3, 5))], (3, 5, 5), "a term has shape"),
-        ([added(convolution(3, 4), convolution(3, 4, 3, 2))], (3, 5, 5), "addend has shape"),
+        (
+            [added(convolution(3, 4), convolution(3, 4, 3, 2))],
+            (3, 5, 5),
+            r"a term has shape \[4, 3, 3\]",
+        ),
     ],
 )
 def test_an_error_names_the_layer(layers, shape, words):
@@ -252,6 +283,15 @@ def test_what_cannot_be_frozen():
         def forward(self, input):
             return super().forward(input) + 1
 
-    for network, words in (nn.MSECriterion(), "takes a module"), (Own(), "forward of its own"):
+    class Scaled(nn.Sequential):
+        def __call__(self, input):
+            return self.forward(input / 255)
+
+    for network, words in [
+        (nn.MSECriterion(), "takes a module"),
+        (Own(), "forward of its own"),
+        (Scaled(), "__call__ of its own"),
+        (nn.Sequential(Twice(x for x in "")), "cannot copy layer 0, Twice"),
+    ]:
         with pytest.raises(TypeError, match=words):
             nn.freeze(network)

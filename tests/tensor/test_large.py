@@ -116,3 +116,7 @@ def test_angles_keep_their_digits_near_a_zero(dtype):
     for _ in vector_targets():
         for name, ulps in ("sin", 2), ("cos", 2), ("tan", 4):
             assert_close(getattr(put(x), name)(), getattr(np, name)(exact(x)), ulps)
+        peaks = np.array([0, np.pi / 2, np.pi], dtype)
+        assert thnn.cos(peaks)[::2].tolist() == [1, -1] and thnn.sin(peaks)[1] == 1
+        near = peaks[:, None] + np.logspace(-12, -2, 999, dtype=dtype)
+        assert abs(thnn.sin(near)).max() == abs(thnn.cos(near)).max() == 1

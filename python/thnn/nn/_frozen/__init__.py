@@ -20,9 +20,10 @@ def freeze(network: Module) -> Frozen:
     """A callable that gives what `network` now gives in `evaluate()` mode, only faster."""
     if not isinstance(network, Module):
         raise TypeError(f"freeze takes a module, not {type(network).__name__}")
-    if type(network).forward is not Module.forward:
-        name = type(network).__name__
-        raise TypeError(f"freeze follows update_output, but {name} defines a forward of its own")
+    for method in "forward", "__call__", "evaluate":
+        if getattr(type(network), method) is not getattr(Module, method) or method in vars(network):
+            name = type(network).__name__
+            raise TypeError(f"freeze follows update_output, but {name} has a {method} of its own")
     return Frozen(network)
 
 

@@ -76,12 +76,14 @@ class Convolution(Step):
         del self.scale
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return vars(self) | {"weight": np.pad(self.weight.ravel(), (0, LANES))}, self.weight.shape
+        """A bytearray never goes out of band, so whoever loads it has it to themselves."""
+        memory = bytearray(self.weight.data.cast("B")) + bytes(4 * LANES)
+        return vars(self) | {"weight": memory}, self.weight.shape
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         """Keeps the memory that the pickle was read into, of which a copy would double the peak."""
         vars(self).update(state[0])
-        memory = np.require(self.weight, np.float32, ["ALIGNED", "WRITEABLE"])
+        memory = np.frombuffer(self.weight, np.float32)
         self.weight = _on_a_cache_line(memory, state[1])
         self.weight.ravel()[:] = memory[:-LANES]
 
@@ -96,7 +98,10 @@ class Convolution(Step):
             settings: Any = self.window + self.activation
             kernel(image, self.weight, self.bias, addend, output, *settings)
         except (TypeError, ValueError) as error:
-            raise type(error)(f"{self}: {error}") from None
+            fault = str(error)
+            if "addend has shape" in fault:  # in blocks, which would mean nothing to the caller
+                fault = f"a term has shape {list(inputs[1].shape)}, unlike this layer's output"
+            raise type(error)(f"{self}: {fault}") from None
         result = Blocks(output, self.filters, input.rank)
         return self._spread(pool, result) if self.spreads else result
 

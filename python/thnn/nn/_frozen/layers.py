@@ -16,7 +16,7 @@ from thnn.nn._kernel_caller import form_of
 
 _IMAGES, _VECTORS = (3, 4), (1, 2)
 # Longer sums are more accurate on the general path.
-_MOST_TERMS = 1 << 16
+_MOST_TERMS, _MOST_DEPTHWISE_TAPS = 1 << 16, 1 << 10
 
 
 def behaves_as(module: Any, kind: type) -> bool:
@@ -59,7 +59,8 @@ def _linear(m: Any) -> Convolution | None:
 
 
 def _window(m: Any) -> tuple[int, ...]:
-    return m.dH, m.dW, m.padH, m.padW, getattr(m, "dilationH", 1), getattr(m, "dilationW", 1)
+    is_dilated = isinstance(m, _convolutions.SpatialDilatedConvolution)
+    return m.dH, m.dW, m.padH, m.padW, *((m.dilationH, m.dilationW) if is_dilated else (1, 1))
 
 
 def _dense(m: Any) -> Convolution | None:
@@ -71,7 +72,7 @@ def _dense(m: Any) -> Convolution | None:
 
 def _depthwise(m: Any) -> Convolution | None:
     weight = _array(m, "weight")
-    if (len(weight), *weight.shape[2:]) != (1, m.kH, m.kW):
+    if (len(weight), *weight.shape[2:]) != (1, m.kH, m.kW) or m.kH * m.kW > _MOST_DEPTHWISE_TAPS:
         return None
     return _linear_map(m, weight[0, :, None], _IMAGES, _window(m), is_depthwise=True)
 
@@ -100,7 +101,8 @@ def _normalized(m: Any) -> Convolution | None:
 def _activation(module: Any, slope: float, low: float, high: float) -> steps.Step:
     step = steps.Elementwise(module)
     if low <= high:
-        step.activation = slope, low, high
+        with np.errstate(over="ignore"):
+            step.activation = tuple(np.array([slope, low, high], np.float32).tolist())
     return step
 
 

@@ -22,7 +22,11 @@ def plan(network: Any) -> Plan:
     while True:
         graph = _Graph(network, pinned)
         copies: dict[int, Any] = {}
-        copy.deepcopy([step.module for step in graph.sources if type(step) is AsItIs], copies)
+        for step in graph.sources:
+            try:
+                copy.deepcopy(step.module if type(step) is AsItIs else None, copies)
+            except TypeError as error:
+                raise TypeError(f"freeze cannot copy {step}: {error}") from None
         if not (more := graph.known & copies.keys()):
             break
         pinned |= more

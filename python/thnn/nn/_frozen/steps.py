@@ -64,7 +64,10 @@ class Join(Step):
             if is_across_planes and not any(x.planes % LANES for x in inputs[:-1]):
                 joined = thnn.cat([x.tensor for x in inputs], 1, out=pool.take())
                 return Blocks(joined, sum(x.planes for x in inputs), rank)
-        return thnn.cat([single(plain(x), "each output") for x in inputs], self.axis)
+        try:
+            return thnn.cat([single(plain(x), "each output") for x in inputs], self.axis)
+        except (TypeError, ValueError, IndexError) as error:
+            raise type(error)(f"{self}: {error}") from None
 
 
 @dataclass(repr=False, eq=False)
