@@ -116,8 +116,9 @@ def measure(name: str, stem: Path, options: argparse.Namespace) -> tuple[float, 
     with contextlib.ExitStack() as stack:
         workers = [stack.enter_context(turns.worker("", 0)) for _ in LOADERS]
         prepares = [functools.partial(prepare, library, *settings) for library in LOADERS]
-        # ONNX Runtime's idle threads spin for long.
-        times = turns.compare(workers, prepares, name, options.rounds, 0.1, pause=0.1)
+        # ONNX Runtime's idle threads spin for long. Turns are long too, so on a shared machine the
+        # best would go to whoever met its quietest moment.
+        times = turns.compare(workers, prepares, name, options.rounds, 0.1, 0.1, statistics.median)
     ratio = min(times[1:]) / times[0]
     starts = [
         np.min([in_new_process(start, library, *settings, name) for _ in range(3)], 0)

@@ -161,6 +161,8 @@ def prepare_torch_layer(job: Job) -> turns.Prepared:
     for weight in layer.parameters():
         nn.init.constant_(weight, WEIGHT)
     tensors = list(map(torch.from_numpy, inputs.of_layer(job.case.axes)))
+    if job.is_backward and job.case.torch == "NLLLoss()":  # which takes no other layout
+        tensors[0] = tensors[0].contiguous()
     if not job.is_backward:
         run = torch.no_grad()(lambda: layer(*tensors))
         return run, [run().numpy()]

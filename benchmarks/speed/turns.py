@@ -76,8 +76,9 @@ def compare(
     rounds: int,
     seconds: float,
     pause: float = PAUSE_SECONDS,
+    summary: Callable[[list[float]], float] = min,
 ) -> list[float]:
-    """Checks that all sides agree with the first on a job, and returns their best median times."""
+    """Checks that all sides agree with the first on a job, and sums up the times of each."""
     ours, *others = (
         side.submit(_prepare, prepare, name).result()
         for side, prepare in zip(workers, prepares, strict=True)
@@ -89,12 +90,12 @@ def compare(
                 raise SystemExit(
                     f"{name}: result {index} is off a peer's by {error:.2g} of its norm"
                 )
-    best = [float("inf")] * len(workers)
+    times: list[list[float]] = [[] for _ in workers]
     for _ in range(rounds):
-        for index, side in enumerate(workers):
+        for own, side in zip(times, workers, strict=True):
             time.sleep(pause)
-            best[index] = min(best[index], side.submit(_time_job, seconds).result())
-    return best
+            own.append(side.submit(_time_job, seconds).result())
+    return list(map(summary, times))
 
 
 def _version(library: str) -> str:
