@@ -44,7 +44,7 @@ def import_graph(package):
 def test_the_package_has_no_circle():
     graph = import_graph(Path(thnn.__file__).parent)
     assert "thnn._extensions" in graph["thnn.cuda"]
-    assert "thnn.nn._layer" in graph["thnn.nn"]
+    assert "thnn.nn._classes" in graph["thnn.nn"]
     graphlib.TopologicalSorter(graph).prepare()
 
 
