@@ -38,8 +38,13 @@ class Differentiated(Operation):
         self.refusal = "no backward kernel computes it"
         # The outputs that have gradients. Without a backward kernel, asking for one must fail.
         self.varying = self.results if self.is_loss or not form.backward else form.outputs
-        # So it must for a real result whose gradient no backward kernel reads.
-        others = [form.parameters[n] for n in form.results if n not in self.varying + self.state]
+        # So it must for a real result whose gradient no backward kernel reads, unless the kernel
+        # may leave it alone.
+        optional = [
+            m for m in form.marks.get("outputs", ()) if "condition" in m and "otherwise" not in m
+        ]
+        settled = [*self.varying, *self.state, *(mark["name"] for mark in optional)]
+        others = [form.parameters[name] for name in form.results if name not in settled]
         self.unexplained = [p.name for p in others if p.generic or "float" in str(p.dtype)]
         self.varying = self.varying + self.unexplained
         self.steps = [self._step(backward) for backward in form.backward]

@@ -27,7 +27,7 @@ def qualifier(module: ModuleType, is_taken: Callable[[str], bool] = lambda name:
     if module not in _qualifiers:
         stem = "thnn" if module.__name__ == "thnn._THNN" else module.__name__.replace(".", "_")
         name, count = stem, 1
-        while name in _qualifiers.values() or is_taken(name):
+        while name in _qualifiers.values() or (name != "thnn" and is_taken(name)):
             name, count = f"{stem}_{count + 1}", count + 1
         _qualifiers[module] = name
     return _qualifiers[module]
