@@ -49,6 +49,8 @@ BEYOND_STUBTEST = [
     r"thnn\.nn\._memory\.Memory\.__[gs]etattr__",
     # Derived at run time, so type checkers do not know it.
     r"thnn\.nn\.__all__",
+    # A class that is local to a function.
+    r"thnn\._signatures\.made@\d+",
 ]
 
 

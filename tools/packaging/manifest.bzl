@@ -14,6 +14,8 @@ def _wheel_manifest_impl(ctx):
     files = {}
     for target, root in ctx.attr.packages.items():
         files |= _runtime_files(target, root)
+    for path in ctx.attr.exclude:
+        files.pop(path)
 
     manifest = ctx.actions.declare_file(ctx.label.name + ".json")
     ctx.actions.write(manifest, json.encode_indent({path: files[path].path for path in files}))
@@ -23,6 +25,7 @@ wheel_manifest = rule(
     implementation = _wheel_manifest_impl,
     doc = "Builds the files, and writes JSON from each one's installed path to its built path.",
     attrs = {
+        "exclude": attr.string_list(doc = "Installed paths to leave out."),
         "packages": attr.label_keyed_string_dict(doc = "py_library targets to their import root."),
     },
 )
