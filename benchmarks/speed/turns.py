@@ -26,6 +26,7 @@ TOLERANCE = 1e-4  # of a result's norm
 # Long enough for the other side's idle threads to stop spinning.
 PAUSE_SECONDS = 0.02
 
+_CORES = sorted(os.sched_getaffinity(0))
 _job: Callable[[], object]  # of this worker
 
 
@@ -40,7 +41,19 @@ def _prepare(prepare: Prepare, name: object) -> list[Any]:
     return [np.array(result, np.float64) for result in results]
 
 
+def _spread_threads() -> None:
+    """Keeps the other threads off this one's core.
+
+    Linux may wake them there, where a pool that spins then waits milliseconds for each loop.
+    """
+    first, *others = _CORES
+    for thread in map(int, os.listdir("/proc/self/task")):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, [first] if thread == os.getpid() else others or [first])
+
+
 def _time_job(seconds: float) -> float:
+    _spread_threads()
     return median_time(_job, seconds)
 
 
