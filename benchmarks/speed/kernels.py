@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
 import ctypes
 import functools
 import os
-import re
 import statistics
 from pathlib import Path
 from types import SimpleNamespace
@@ -80,15 +78,10 @@ def copy_time(traffic: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each side gets")
+    parser = turns.new_parser(__doc__, rounds=5)
     parser.add_argument("--chart", type=Path, help="also draw the ratios in this SVG file")
     options = parser.parse_args()
-    chosen = [workload for name, workload in WORKLOADS.items() if re.search(options.pattern, name)]
-    if not chosen:
-        parser.error(f"no workload matches {options.pattern!r}")
+    chosen = [WORKLOADS[name] for name in turns.matching(WORKLOADS, options.pattern)]
 
     ratios: dict[str, list[float]] = {}
     with turns.both_sides(options.threads) as (ours, theirs):

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import argparse
 import math
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,30 +86,21 @@ def prepare_torch(name: str) -> turns.Prepared:
 
 def peak_mib(library: str, name: str) -> float:
     """How far a new process's memory rises above what its imports took. Code does not count."""
-
-    def kib(key: str) -> int:
-        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
     prepare = prepare_thnn if library == "thnn" else prepare_torch
     # Both import more on their first training step, which the smallest network gets done.
     prepare(min(NETWORKS, key=lambda other: math.prod(NETWORKS[other].input)))
-    Path("/proc/self/clear_refs").write_text("5")
-    before = kib("VmRSS") - kib("RssFile")
-    job, _ = prepare(name)
-    for _ in range(3):
-        job()
-    return (kib("VmHWM") - kib("RssFile") - before) / 1024
+
+    def start() -> None:
+        job, _ = prepare(name)
+        for _ in range(3):
+            job()
+
+    return turns.rise_in_memory(start) / 1024
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the networks that match it")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=10, help="turns that each side gets")
-    options = parser.parse_args()
-    chosen = [name for name in NETWORKS if re.search(options.pattern, name)]
-    if not chosen:
-        parser.error(f"no network matches {options.pattern!r}")
+    options = turns.new_parser(__doc__, rounds=10).parse_args()
+    chosen = turns.matching(NETWORKS, options.pattern)
 
     def measure_memory(library: str, name: str) -> str:
         with turns.worker(library, options.threads) as fresh:

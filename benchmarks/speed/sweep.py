@@ -180,21 +180,20 @@ def prepare(library: str, job: Job) -> turns.Prepared:
     return prepare_thnn_layer(job) if library == "thnn" else prepare_torch_layer(job)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
+def parse_options(description: str | None) -> tuple[argparse.Namespace, list[Job]]:
+    parser = turns.new_parser(description, rounds=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scale", type=float, default=1, help="multiplies batches and rows")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=2, help="turns that each side gets")
     options = parser.parse_args()
     cases: list[tuple[Operation | Layer, bool]] = [(case, False) for case in OPERATIONS]
     cases += itertools.product(LAYERS, [False, True])
     forms = itertools.product(cases, ["float32", "float64"], LAYOUTS)
     jobs = [Job(*case, dtype, layout, options.seed, options.scale) for case, dtype, layout in forms]
-    jobs = [job for job in jobs if re.search(options.pattern, str(job))]
-    if not jobs:
-        parser.error(f"no workload matches {options.pattern!r}")
+    return options, turns.matching(jobs, options.pattern)
+
+
+def main() -> None:
+    options, jobs = parse_options(__doc__)
 
     # Idle, NumPy's threads would spin through the next side's turn.
     os.environ |= {"OPENBLAS_NUM_THREADS": str(options.threads), "OPENBLAS_THREAD_TIMEOUT": "20"}

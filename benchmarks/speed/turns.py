@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import multiprocessing
 import os
@@ -9,10 +10,10 @@ import platform
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +27,7 @@ TOLERANCE = 1e-4  # of a result's norm
 # Long enough for the other side's idle threads to stop spinning.
 PAUSE_SECONDS = 0.02
 
+_T = TypeVar("_T")
 _CORES = sorted(os.sched_getaffinity(0))
 _job: Callable[[], object]  # of this worker
 
@@ -109,6 +111,34 @@ def compare(
             time.sleep(pause)
             own.append(side.submit(_time_job, seconds).result())
     return list(map(summary, times))
+
+
+def kib(field: str) -> int:
+    """A figure of this process's memory, such as VmHWM for its peak."""
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def rise_in_memory(job: Callable[[], object]) -> int:
+    """How far a job raises the resident memory at its peak, in KiB. Code does not count."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kib("VmRSS") - kib("RssFile")
+    job()
+    return kib("VmHWM") - kib("RssFile") - before
+
+
+def new_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=rounds, help="turns that each side gets")
+    return parser
+
+
+def matching(workloads: Iterable[_T], pattern: str, name: Callable[[_T], str] = str) -> list[_T]:
+    chosen = [workload for workload in workloads if re.search(pattern, name(workload))]
+    if not chosen:
+        raise SystemExit(f"no workload matches {pattern!r}")
+    return chosen
 
 
 def _version(library: str) -> str:
