@@ -6,6 +6,7 @@ A tuple stands for a real array of that shape. Sizes differ between axes, so tha
 import numpy as np
 
 from tests.layers.checks import distinct
+from tests.nn import tray_layers, tray_torch7
 from thnn import nn, ops
 
 VECTORS, IMAGES, CLIPS, SERIES = (3, 4), (2, 2, 5, 6), (1, 2, 3, 4, 5), (2, 7, 3)
@@ -40,6 +41,8 @@ def unpooled(pooling, unpooling):
 
 def modules():
     return [
+        *tray_layers.modules(),
+        *tray_torch7.modules(),
         *((getattr(nn, name)(), VECTORS, VECTORS) for name in SHAPE_KEEPING),
         (nn.Sqrt(3), VECTORS, VECTORS),
         (nn.PReLU(4), VECTORS, VECTORS),

@@ -103,3 +103,5 @@ from thnn.nn._sparse import IndexLinear as IndexLinear
 from thnn.nn._sparse import LookupTable as LookupTable
 from thnn.nn._sparse import LookupTableBag as LookupTableBag
 from thnn.nn._sparse import SparseLinear as SparseLinear
+from thnn.nn._tray_torch7 import *  # noqa: F403
+from thnn.nn._tray_layers import *  # noqa: F403

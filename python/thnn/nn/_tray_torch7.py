@@ -1,0 +1,1 @@
+"""Exports that move into _classes.py."""

@@ -1,0 +1,5 @@
+"""Cases that move into catalogue.py."""
+
+
+def modules():
+    return []
