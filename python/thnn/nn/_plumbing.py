@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
+from thnn.nn._formula import expect_rank
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Module, Number
 
@@ -93,26 +94,23 @@ class View(Module):
         return f"View({', '.join(map(str, self.sizes))}){rank}"
 
 
-class Dropout(Declared, Module):
-    """In training, zeroes each element with probability `p`, and scales the rest to make up for it.
-
-    With `v1` evaluation does the scaling instead. `stochasticInference` drops in evaluation too.
-    """
-
+class _Dropping(Declared, Module):
     p: Number = 0.5
-    v1: bool = False
-    inplace: bool = False
-    stochasticInference: bool = False
+    v1 = stochasticInference = False
 
     def __post_init__(self) -> None:
         if not 0 <= self.p < 1:
-            raise ValueError(f"Dropout: p must be at least 0 and below 1, but is {self.p}")
+            name = type(self).__name__
+            raise ValueError(f"{name}: p must be at least 0 and below 1, but is {self.p}")
+
+    def _noise_shape(self, input: Tensor) -> tuple[int, ...]:
+        return input.shape
 
     def _draw(self, input: Tensor) -> None:
         memory, keep = self._thread_workspace.own, 1 - self.p
         memory._factor, memory.went_back_from = keep if self.v1 else 1, None
         if self.p > 0 and (self.is_training or self.stochasticInference):
-            noise = self.buffer("noise", input).resize_(input.shape).bernoulli_(keep)
+            noise = self.buffer("noise", input).resize_(self._noise_shape(input)).bernoulli_(keep)
             memory._factor = noise if self.v1 else noise.mul_(1 / keep)
 
     def _scaled(self, tensor: Tensor, result: Tensor) -> Tensor:
@@ -138,3 +136,33 @@ class Dropout(Declared, Module):
         go_back_from(memory, input, isinstance(memory._factor, Tensor))
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", single(input).shape)
         return self._scaled(gradOutput, self.buffer("gradInput", gradOutput))
+
+
+class Dropout(_Dropping):
+    """In training, zeroes each element with probability `p`, and scales the rest to make up for it.
+
+    With `v1` evaluation does the scaling instead. `stochasticInference` drops in evaluation too.
+    """
+
+    v1: bool = False
+    inplace: bool = False
+    stochasticInference: bool = False
+
+
+class SpatialDropout(_Dropping):
+    """In training, zeroes each plane with probability `p`. Evaluation scales by 1 - p."""
+
+    stochasticInference: bool = False
+    v1 = True
+    _plane_rank: ClassVar[int] = 2
+
+    def _noise_shape(self, input: Tensor) -> tuple[int, ...]:
+        rank = self._plane_rank
+        expect_rank(input, rank + 1, rank + 2)
+        return input.shape[:-rank] + (1,) * rank
+
+
+class VolumetricDropout(SpatialDropout):
+    """SpatialDropout for [batch,] planes, time, height, width."""
+
+    _plane_rank = 3
