@@ -9,11 +9,10 @@ from typing import Any, ClassVar
 from thnn._runtime import Tensor
 from thnn.nn._activations import HardTanh
 from thnn.nn._arrays import Value, from_any, single
+from thnn.nn._formula import Formula, batch_axes, shifted, sizes_from, zeros_for
 from thnn.nn._kernel_caller import Declared
-from thnn.nn._formula import Formula, batch_axes, shifted, zeros_for
 from thnn.nn._layer import uniform_bound
 from thnn.nn._module import Number
-from thnn.nn._shaping import sizes_from
 
 
 class MulConstant(Declared, Formula):

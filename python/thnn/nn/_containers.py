@@ -153,7 +153,7 @@ class Concat(Container):
         parts = [single(part, "each output") for part in outputs]
         if not parts:
             raise ValueError("there are no outputs to join")
-        output = thnn.cat(parts, self.dimension, out=self.buffer("output", parts[0]))
+        output: Tensor = thnn.cat(parts, self.dimension, out=self.buffer("output", parts[0]))
         memory = self._thread_workspace.own
         memory._parts, memory._shape = [part.shape for part in parts], output.shape
         return output

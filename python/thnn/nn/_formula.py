@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import thnn
@@ -62,6 +62,19 @@ def expect_rank(input: Value, *ranks: int) -> Tensor:
         expected = " or ".join(map(str, ranks))
         raise ValueError(f"input has shape {list(input.shape)}, expected {expected} dimensions")
     return single(input)
+
+
+def sizes_from(
+    owner: Module, sizes: Sequence[int | Sequence[int]], may_infer: bool = False
+) -> tuple[int, ...]:
+    """A constructor's sizes, which come one by one or in a list."""
+    flat = [n for size in sizes for n in (size if isinstance(size, Sequence) else [size])]
+    if flat.count(-1) > may_infer or not all(
+        hasattr(n, "__index__") and (n > 0 or n == -1) for n in flat
+    ):
+        expected = "positive integers" + ", or one -1" * may_infer
+        raise ValueError(f"{type(owner).__name__}: sizes must be {expected}, but are {flat}")
+    return tuple(flat)
 
 
 def batch_axes(input: Value, sample_rank: int | None) -> int:

@@ -25,7 +25,7 @@ class gModule(Container):
     def add(
         self, module: Module, name: str | None = None, reads: str | Sequence[str] | None = None
     ) -> Self:
-        """`reads` is "input" or an earlier module's name, by default the last, or a list of such."""
+        """`reads` is "input" or an earlier module's name, by default the last's, or a list."""
         if reads is None:
             reads = next(reversed(self.modules), INPUT)
         for source in _listed(reads):

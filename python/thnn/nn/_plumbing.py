@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
-from thnn.nn._formula import expect_rank
+from thnn.nn._formula import expect_rank, sizes_from
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Module, Number
 
@@ -55,12 +55,7 @@ class View(Module):
     num_input_dims: int | None = None
 
     def __init__(self, *sizes: int | Sequence[int]) -> None:
-        flat = [n for size in sizes for n in (size if isinstance(size, Sequence) else [size])]
-        if flat.count(-1) > 1 or not all(
-            hasattr(n, "__index__") and (n > 0 or n == -1) for n in flat
-        ):
-            raise ValueError(f"View: sizes must be positive integers, or one -1, but are {flat}")
-        self.sizes = tuple(flat)
+        self.sizes = sizes_from(self, sizes, may_infer=True)
 
     def set_num_input_dims(self, count: int) -> Self:
         self.num_input_dims = count

@@ -13,8 +13,8 @@ from thnn.nn._activations import LogSoftMax, SoftMax, Sqrt, Square, Threshold
 from thnn.nn._arithmetic import MulConstant, Power
 from thnn.nn._arrays import Value, converted, expect_shape, from_any, single
 from thnn.nn._containers import ConcatTable, Sequential
-from thnn.nn._kernel_caller import Declared
 from thnn.nn._formula import Formula, expect_rank, zeros_for
+from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
 from thnn.nn._plumbing import Identity
@@ -31,7 +31,7 @@ class SpatialLogSoftMax(LogSoftMax):
 
 
 class Normalize(Declared, Formula):
-    """A vector, or each row, over (sum(|x| ** p) + eps) ** (1 / p). For inf, over max(|x|) + eps."""
+    """A vector, or each row, over (sum(|x| ** p) + eps) ** (1 / p). For inf, max(|x|) + eps."""
 
     p: Number
     eps: Number = 1e-10
@@ -102,7 +102,9 @@ class InstanceNormalization(Layer):
         for name in "running_mean", "running_var", "each_gradWeight", "each_gradBias":
             self.buffer(name, input).resize_(count).zero_()
         memory._each_weight, memory._each_bias = (
-            self.stored_tensor(name).expand(input.shape[:-2]).reshape(count) if self.affine else None
+            self.stored_tensor(name).expand(input.shape[:-2]).reshape(count)
+            if self.affine
+            else None
             for name in ("weight", "bias")
         )
         return super().update_output(sample).reshape(input.shape)

@@ -9,19 +9,9 @@ from typing import Any, ClassVar, Self
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, single
+from thnn.nn._formula import Formula, batch_axes, expect_rank, shifted, sizes_from, zeros_for
 from thnn.nn._kernel_caller import Declared
-from thnn.nn._formula import Formula, batch_axes, expect_rank, shifted, zeros_for
 from thnn.nn._module import Number
-from thnn.nn._plumbing import View
-
-
-def sizes_from(owner: object, sizes: Sequence[int | Sequence[int]]) -> tuple[int, ...]:
-    """Positive sizes, which come one by one or in a list."""
-    flat = tuple(n for size in sizes for n in (size if isinstance(size, Sequence) else [size]))
-    if not flat or not all(hasattr(n, "__index__") and n > 0 for n in flat):
-        name = type(owner).__name__
-        raise ValueError(f"{name}: sizes must be positive integers, but are {list(flat)}")
-    return flat
 
 
 def _extra_axes(input: Value, sample_rank: int | None) -> int:
@@ -56,8 +46,8 @@ class Reshape(_Viewing):
 
     def __init__(self, *sizes: int | Sequence[int], batchMode: bool | None = None) -> None:
         if sizes and isinstance(sizes[-1], bool):
-            sizes, batchMode = sizes[:-1], sizes[-1]
-        self.sizes, self.batchMode = View(*sizes).sizes, batchMode
+            sizes, batchMode = sizes[:-1], bool(sizes[-1])
+        self.sizes, self.batchMode = sizes_from(self, sizes, may_infer=True), batchMode
 
     def _result(self, input: Value) -> Value:
         is_batch = self.batchMode
@@ -243,7 +233,10 @@ class SpatialZeroPadding(Declared, Formula):
             length = min(window.shape[axis] - start, planes.shape[axis] - skipped)
             if length < 1:
                 return result
-            window, planes = window.narrow(axis, start, length), planes.narrow(axis, skipped, length)
+            window, planes = (
+                window.narrow(axis, start, length),
+                planes.narrow(axis, skipped, length),
+            )
         window.copy_(planes)
         return result
 

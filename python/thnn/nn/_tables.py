@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, expect_shape, single, table
-from thnn.nn._kernel_caller import Declared
 from thnn.nn._formula import (
     Formula,
     batch_axes,
@@ -19,6 +18,7 @@ from thnn.nn._formula import (
     stacked,
     zeros_for,
 )
+from thnn.nn._kernel_caller import Declared
 
 
 def _tensors(input: Value, count: int | None = None) -> list[Tensor]:

@@ -3,8 +3,8 @@
 from thnn.nn._arithmetic import Add as Add
 from thnn.nn._arithmetic import AddConstant as AddConstant
 from thnn.nn._arithmetic import CAdd as CAdd
-from thnn.nn._arithmetic import CMul as CMul
 from thnn.nn._arithmetic import Clamp as Clamp
+from thnn.nn._arithmetic import CMul as CMul
 from thnn.nn._arithmetic import Exp as Exp
 from thnn.nn._arithmetic import Log as Log
 from thnn.nn._arithmetic import Max as Max
@@ -29,8 +29,8 @@ from thnn.nn._rescaling import InstanceNormalization as InstanceNormalization
 from thnn.nn._rescaling import Normalize as Normalize
 from thnn.nn._rescaling import SpatialContrastiveNormalization as SpatialContrastiveNormalization
 from thnn.nn._rescaling import SpatialDivisiveNormalization as SpatialDivisiveNormalization
-from thnn.nn._rescaling import SpatialLPPooling as SpatialLPPooling
 from thnn.nn._rescaling import SpatialLogSoftMax as SpatialLogSoftMax
+from thnn.nn._rescaling import SpatialLPPooling as SpatialLPPooling
 from thnn.nn._rescaling import SpatialSoftMax as SpatialSoftMax
 from thnn.nn._rescaling import SpatialSubtractiveNormalization as SpatialSubtractiveNormalization
 from thnn.nn._shaping import Contiguous as Contiguous
@@ -44,6 +44,7 @@ from thnn.nn._shaping import SpatialZeroPadding as SpatialZeroPadding
 from thnn.nn._shaping import Squeeze as Squeeze
 from thnn.nn._shaping import Transpose as Transpose
 from thnn.nn._shaping import Unsqueeze as Unsqueeze
+from thnn.nn._tables import MM as MM
 from thnn.nn._tables import CDivTable as CDivTable
 from thnn.nn._tables import CMaxTable as CMaxTable
 from thnn.nn._tables import CMinTable as CMinTable
@@ -51,7 +52,6 @@ from thnn.nn._tables import CMulTable as CMulTable
 from thnn.nn._tables import CSubTable as CSubTable
 from thnn.nn._tables import FlattenTable as FlattenTable
 from thnn.nn._tables import JoinTable as JoinTable
-from thnn.nn._tables import MM as MM
 from thnn.nn._tables import NarrowTable as NarrowTable
 from thnn.nn._tables import SelectTable as SelectTable
 from thnn.nn._tables import SplitTable as SplitTable
