@@ -1,5 +1,7 @@
 """The values of the modules that have no kernel. The catalogue's tests check their gradients."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -43,6 +45,9 @@ CASES = [
     (nn.CMinTable(), [X, Y], np.minimum(X, Y)),
     (nn.FlattenTable(), [[X, [Y]], X], [X, Y, X]),
     (nn.MM(transB=True), [X, Y], X @ Y.T),
+    (nn.Index(1), [X, np.array([3, 0])], X[:, [3, 0]]),
+    (nn.MixtureTable(), [X[:, :2], [X, Y]], X[:, :1] * X + X[:, 1:2] * Y),
+    (nn.MixtureTable(1), [Y[0], X], X @ Y[0]),
     (nn.JoinTable(0, 1), [IMAGES, IMAGES], np.vstack([IMAGES, IMAGES])),
     (nn.Narrow(1, -3, 2), X, X[:, 1:3]),
     (nn.Reshape(-1, True), IMAGES, IMAGES.reshape(2, -1)),
@@ -95,6 +100,10 @@ def test_backward_checks_its_call(case):
         (nn.ParallelTable(nn.Tanh()), [X, Y], "a list of 1"),
         (nn.Parallel(0, 0, nn.Tanh()), X, "3 slices, for 1 modules"),
         (nn.DepthConcat(0, nn.Tanh(), nn.Sum()), X, "differ in rank"),
+        (nn.MixtureTable(), [X, [X, Y]], r"expected \[3, 2\]"),
+        (nn.Euclidean(1, 2), X, r"expected \[3, 1\]"),
+        (nn.Bilinear(4, 4, 2), [X, Y[:1]], "the second input has shape"),
+        (nn.Index(0), [X, np.array([0.5])], "must hold integers"),
         (nn.CMul(3), X, r"does not fit \[3\]"),
         (nn.PixelShuffle(3), IMAGES, "no multiple of 9"),
         (nn.SpatialZeroPadding(-3), IMAGES, "nothing would remain"),
@@ -149,3 +158,39 @@ def test_a_graph_takes_indices_beside_reals():
     np.testing.assert_allclose(net["table"].gradWeight, X * Y)
     with pytest.raises(ValueError, match="no module 'later' to read"):
         net.add(nn.Tanh(), reads="later")
+
+
+def test_index_adds_up_repeats():
+    gradient, none = backward(nn.Index(0), [X, np.array([2, 0, 2])], Y)
+    np.testing.assert_allclose(gradient, [Y[1], np.zeros(4), Y[0] + Y[2]])
+    assert none is None
+
+
+def test_one_criterion_serves_in_several_places():
+    entropy, classes = nn.CrossEntropyCriterion(), np.array([3, 0, 1])
+    squared = nn.ModuleCriterion(nn.MSECriterion(), nn.Linear(4, 4).double(), nn.Square())
+    inner = nn.MultiCriterion().add(squared, 2).add(nn.AbsCriterion())
+    total = nn.ParallelCriterion().add(entropy, 0.5).add(entropy).add(inner, 3)
+    total, inputs, targets = pickle.loads(pickle.dumps(total)), [X, Y, X], (classes, classes, Y)
+    distance = 2 * ((squared.inputModule(X) - Y**2) ** 2).mean() + abs(X - Y).mean()
+    want = entropy(X, classes) / 2 + entropy(Y, classes) + 3 * distance
+    assert total(inputs, targets) == pytest.approx(want)
+    for i, gradient in enumerate(total.backward(inputs, targets)):
+        assert_gradient(
+            lambda x, i=i: total([*inputs[:i], x, *inputs[i + 1 :]], targets),
+            inputs[i],
+            1,
+            gradient,
+        )
+    assert not total.criterions[2].criterions[0].inputModule.gradWeight.numpy().any()
+    assert total.float().backward(inputs, targets)[0].dtype == np.float32
+    with pytest.raises(TypeError, match="target must be a list of 3"):
+        total(inputs, classes)
+    with pytest.raises(TypeError, match="takes a criterion, not Tanh"):
+        total.add(nn.Tanh())
+
+
+def test_a_criterion_as_a_module():
+    module = nn.CriterionTable(nn.MSECriterion())
+    np.testing.assert_allclose(nn.freeze(module)([X, Y]), [((X - Y) ** 2).mean()])
+    np.testing.assert_allclose(backward(module, [X, Y], np.full(1, 6.0)), [X - Y, 0 * Y])

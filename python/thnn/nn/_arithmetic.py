@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from thnn._runtime import Tensor
 from thnn.nn._activations import HardTanh
 from thnn.nn._arrays import Value, from_any, single
-from thnn.nn._formula import Formula, batch_axes, shifted, sizes_from, zeros_for
+from thnn.nn._formula import Formula, batch_axes, shifted, sizes_from, summed_to, zeros_for
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import uniform_bound
 from thnn.nn._module import Number
@@ -111,8 +111,7 @@ class _Broadcasting(Formula):
         raise ValueError(f"input has shape {list(shape)}, which does not fit {list(values.shape)}")
 
     def _add_up(self, terms: Tensor, scale: Number) -> None:
-        for axis, size in enumerate(self._spread(terms).shape):
-            terms = terms.sum(axis, True) if size == 1 else terms
+        terms = summed_to(terms, self._spread(terms).shape)
         for _, name in self.trained:
             gradient = self.stored_tensor(name)
             gradient.add_(terms.reshape(gradient.shape), alpha=scale)

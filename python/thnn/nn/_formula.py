@@ -93,6 +93,13 @@ def zeros_for(value: Value) -> Value:
     return value.new(value).zero_()
 
 
+def summed_to(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """The gradient of a tensor of that shape, whose axes of size 1 were broadcast."""
+    for axis, size in enumerate(shape):
+        gradient = gradient.sum(axis, True) if size == 1 else gradient
+    return gradient
+
+
 def pieces(whole: Tensor, axis: int, shapes: Iterable[tuple[int, ...]]) -> list[Tensor]:
     """Undoes the joining of tensors of those shapes."""
     parts, start = [], 0

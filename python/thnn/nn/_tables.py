@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, expect_shape, single, table
+from thnn.nn._arrays import Value, as_indices, expect_shape, single, table
 from thnn.nn._formula import (
     Formula,
     batch_axes,
@@ -16,6 +16,7 @@ from thnn.nn._formula import (
     shifted,
     slices,
     stacked,
+    summed_to,
     zeros_for,
 )
 from thnn.nn._kernel_caller import Declared
@@ -202,3 +203,49 @@ class MM(Declared, Formula):
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
         a, b = (x.transpose(-1, -2) for x in self._oriented(input))
         return self._oriented([gradOutput.matmul(b), a.matmul(gradOutput)])
+
+
+class Index(Declared, Formula):
+    """Takes [array, indices], and gives those slices of an axis. The indices get no gradient."""
+
+    dimension: int
+
+    def _result(self, input: Value) -> Value:
+        values, indices = _tensors(input, 2)
+        return values.index_select(self.dimension, as_indices(indices, "the second input"))
+
+    def _gradient(self, input: Value, gradOutput: Value) -> Value:
+        indices = as_indices(input[1], "the second input")
+        return [zeros_for(input[0]).index_add_(self.dimension, indices, gradOutput), None]
+
+
+class MixtureTable(Declared, Formula):
+    """Takes [gates, experts], and sums the experts times their gates, a vector or a batch of them.
+
+    The experts are a list, or the slices along `dim`, which by default is the gates' last axis.
+    """
+
+    dim: int | None = None
+
+    def _aligned(self, input: Value) -> tuple[Tensor, Tensor, int]:
+        """The gates in a shape that broadcasts, the experts as one array, and their axis."""
+        gates, experts = table(input, "input", 2)
+        batch = expect_rank(gates, 1, 2).ndim - 1
+        axis = batch if self.dim is None else self.dim
+        if isinstance(experts, list):
+            experts = thnn.stack(_tensors(experts), axis)
+        expect_shape(gates, "the first input", (*experts.shape[:batch], experts.size(axis)))
+        shape = [*gates.shape[:batch]] + [1] * (experts.ndim - batch)
+        shape[axis] = gates.shape[-1]
+        return gates.reshape(shape), experts, axis
+
+    def _result(self, input: Value) -> Value:
+        gates, experts, axis = self._aligned(input)
+        return experts.mul(gates).sum(axis)
+
+    def _gradient(self, input: Value, gradOutput: Value) -> Value:
+        gates, experts, axis = self._aligned(input)
+        incoming = gradOutput.unsqueeze(axis)
+        ofGates = summed_to(experts.mul(incoming), gates.shape).reshape(input[0].shape)
+        ofExperts = incoming.mul(gates)
+        return [ofGates, slices(ofExperts, axis) if isinstance(input[1], list) else ofExperts]

@@ -14,6 +14,12 @@ from thnn.nn._arithmetic import Mul as Mul
 from thnn.nn._arithmetic import MulConstant as MulConstant
 from thnn.nn._arithmetic import Power as Power
 from thnn.nn._arithmetic import Sum as Sum
+from thnn.nn._combined_criteria import CriterionTable as CriterionTable
+from thnn.nn._combined_criteria import ModuleCriterion as ModuleCriterion
+from thnn.nn._combined_criteria import MultiCriterion as MultiCriterion
+from thnn.nn._combined_criteria import ParallelCriterion as ParallelCriterion
+from thnn.nn._comparisons import Bilinear as Bilinear
+from thnn.nn._comparisons import Euclidean as Euclidean
 from thnn.nn._containers import Bottle as Bottle
 from thnn.nn._containers import DepthConcat as DepthConcat
 from thnn.nn._containers import MapTable as MapTable
@@ -51,7 +57,9 @@ from thnn.nn._tables import CMinTable as CMinTable
 from thnn.nn._tables import CMulTable as CMulTable
 from thnn.nn._tables import CSubTable as CSubTable
 from thnn.nn._tables import FlattenTable as FlattenTable
+from thnn.nn._tables import Index as Index
 from thnn.nn._tables import JoinTable as JoinTable
+from thnn.nn._tables import MixtureTable as MixtureTable
 from thnn.nn._tables import NarrowTable as NarrowTable
 from thnn.nn._tables import SelectTable as SelectTable
 from thnn.nn._tables import SplitTable as SplitTable
