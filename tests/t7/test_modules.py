@@ -96,7 +96,39 @@ PADDED = {"kW": 3, "kH": 3, "dW": 3, "dH": 3, "padW": 1, "padH": 1}
 ONES = np.ones((1, 2, 2))
 FILTERS = RNG.normal(size=(6, 2, 1, 1))
 GROUPED = np.einsum("goi,bgihw->bgohw", FILTERS.reshape(2, 3, 2), IMAGES.reshape(2, 2, 2, 5, 6))
+DOUBLING, SAME = times(2, inplace=True), Saved("Identity")
+FLAT, ADDING = Saved("View", size=sizes(-1)), Saved("CAddTable", inplace=True)
+TUBES = RNG.normal(size=(2, 4, 4))
+UNITS = W / np.linalg.norm(W, axis=1, keepdims=True)
 CASES = [
+    (Saved("LeakyReLU", negative_scale=0.1), X, np.maximum(X, X / 10)),
+    (Saved("w2nn.LeakyReLU", negative_scale=0.1), X, np.maximum(X, X / 10)),
+    (Saved("InstanceNormalization", nOutput=4, disabled=True), IMAGES, IMAGES),
+    (Saved("w2nn.InplaceClip01"), X, X.clip(0, 1)),
+    (Saved("w2nn.ScaleTable"), [IMAGES, IMAGES[..., :1, :1]], IMAGES * IMAGES[..., :1, :1]),
+    (Saved("w2nn.AuxiliaryLossTable", i=2, train=False), [X, Y], Y),
+    (Saved("MixtureTable", dim=2), [X[:, :2], [X, Y]], X[:, :1] * X + X[:, 1:2] * Y),
+    (Saved("Euclidean", weight=W[:, :2]), X, np.linalg.norm(X[..., None] - W[:, :2], axis=1)),
+    (Saved("Bilinear", weight=TUBES), [X, Y], np.einsum("bi,kij,bj->bk", X, TUBES, Y)),
+    (Saved("LinearWeightNorm", v=W, g=B[:, None], bias=B), X, X @ UNITS.T * B + B),
+    (
+        holding("WeightNorm", linear(None), v=W, g=B, outputDim=2, viewOut=sizes(4, 4)),
+        X,
+        X * B / np.sqrt((W**2).sum(1) + 1e-4) @ W + B,
+    ),
+    (Saved("UpSampling", mode="nearest", scale_factor=2), ONES[None], np.ones((1, 1, 4, 4))),
+    (
+        Saved("UpSampling", mode="linear", scale_factor=2),
+        ONES[None, None],
+        np.ones((1, 1, 2, 4, 4)),
+    ),
+    (Saved("UpSampling", mode="linear", oheight=1, owidth=3), ONES[None], np.ones((1, 1, 1, 3))),
+    (
+        holding("inn.SpatialPyramidPooling", times(1), times(2), dimension=1),
+        X,
+        np.hstack([X, 2 * X]),
+    ),
+    (Saved("cudnn.SpatialAveragePooling", **PADDED, count_include_pad=False), ONES, [[[4 / 9]]]),
     (Saved("JoinTable", dimension=1, nInputDims=1), [X, Y], np.hstack([X, Y])),
     (Saved("SplitTable", dimension=-1), X, X.T),
     (Saved("SelectTable", index=2), [X, Y], Y),
@@ -154,7 +186,7 @@ CASES = [
     (
         Saved(
             "SpatialConvolutionMM",
-            **{"nInputPlane": 4, "nOutputPlane": 4, "kW": 1, "kH": 1, "padding": 1},
+            **{"nInputPlane": 4, "nOutputPlane": 4, "kW": 1, "kH": 1, "padding": 1.5},
             weight=np.eye(4),
         ),
         IMAGES,
@@ -243,7 +275,36 @@ CASES = [
         X,
         [2 * X, 10 * X],
     ),
+    (holding("ConcatTable", holding("Concat", DOUBLING, dimension=1), SAME), X, [2 * X, 2 * X]),
+    (holding("ConcatTable", holding("Sequential", FLAT, DOUBLING), SAME), B, [2 * B, 2 * B]),
+    (holding("ConcatTable", Saved("Tanh", inplace=True), SAME), X, [np.tanh(X), X]),
+    (
+        holding(
+            "ConcatTable",
+            holding("Sequential", holding("ConcatTable", SAME, times(2)), ADDING),
+            SAME,
+        ),
+        X,
+        [3 * X, 3 * X],
+    ),
+    (graph(1, [(FLAT, 0), (DOUBLING, 1), (Saved("CSubTable"), 0, 2)], [3]), X, 0 * X),
+    (
+        holding("ConcatTable", graph(1, [(DOUBLING, 0), (times(3), 1)], [2]), SAME),
+        X,
+        [6 * X, 2 * X],
+    ),
+    (holding("ConcatTable", graph(1, [(times(2), 0), (ADDING, 0, 1)], [2]), SAME), X, [3 * X] * 2),
+    (graph(1, [(FLAT, 0), (DOUBLING, 0)], [1]), X, 2 * X.ravel()),
+    (graph(1, [(times(2), 0), (times(3), 0), (ADDING, 1, 2)], [1, 2, 3]), X, [5 * X, 3 * X, 5 * X]),
 ]
+
+
+def flat(value):
+    return np.hstack([*map(flat, value)]) if isinstance(value, list) else value.ravel()
+
+
+def scaled(value, factor):
+    return [scaled(x, factor) for x in value] if isinstance(value, list) else value * factor
 
 
 @pytest.mark.parametrize(("saved", "x", "want"), CASES, ids=[case[0].name for case in CASES])
@@ -251,10 +312,74 @@ def test_conventions(load, saved, x, want):
     module = pickle.loads(pickle.dumps(load(saved)))
     output = module(x)
     assert_close(output, np.array(want))
-    assert np.shape(np.hstack([*map(np.ravel, module.backward(x, output))])) == (
-        sum(map(np.size, x)),
-    )
+    # The gradient of half the output's square, along x.
+    ends = [flat(module(scaled(x, 1 + step))) ** 2 for step in (1e-6, -1e-6)]
+    module(x)
+    slope = flat(module.backward(x, output)) @ flat(x)
+    assert slope == pytest.approx((ends[0] - ends[1]).sum() / 4e-6, 1e-5, 1e-5)
     assert_close(nn.freeze(module)(x), np.array(want))
+
+
+def test_a_loss_inside_a_graph(load):
+    loss = Saved("ModuleFromCriterion", criterion=Saved("AbsCriterion"))
+    net = load(graph(2, [(Saved("ZeroGrad"), 0), (loss, 2, 1)], [3]))
+    assert_close(net([X, Y]), [abs(X - Y).mean()])
+    assert not flat(net.backward([X, Y], np.ones(1))).any()
+
+
+def test_a_slope_is_never_guessed(load):
+    with pytest.raises(t7.FormatError, match="negval is missing"):
+        load(Saved("LeakyReLU", slope=0.2))
+
+
+def test_an_auxiliary_loss_has_its_list_in_training(load):
+    module = load(Saved("w2nn.AuxiliaryLossTable", i=1, train=True))
+    np.testing.assert_equal([module([X, Y]), module.backward([X, Y], [Y, X])], [[X, Y], [Y, X]])
+
+
+def test_combined_criteria(load):
+    plain = Saved("AbsCriterion")
+    doubled = Saved("ModuleCriterion", criterion=plain, targetModule=times(2))
+    inner = Saved(
+        "MultiCriterion", criterions=[plain, doubled], weights=Storage(np.array([2.0, 1]))
+    )
+    saved = Saved(
+        "ParallelCriterion", criterions=[plain, inner], weights=[0.5, 1], repeatTarget=True
+    )
+    want = abs(X - Y).mean() / 2 + abs(Y).mean()
+    assert load(saved)([X, Y], Y) == pytest.approx(want)
+
+
+def test_what_is_computed_from_shared_arrays_is_shared(load):
+    fields = {"running_mean": B, "running_std": abs(B), "v": W, "g": B}
+    names = ["BatchNormalization"] * 2 + ["LinearWeightNorm"] * 2
+    net = load(holding("Sequential", *(Saved(name, **fields) for name in names)))
+    assert net[0].running_var is net[1].running_var
+    assert len(net.parameters()[0]) == 1
+
+
+def test_inception_is_fused(load):
+    shape = {"nInputPlane": 4, "nOutputPlane": 4, "kW": 1, "kH": 1}
+    layer = Saved("SpatialConvolution", **shape, weight=W.astype("float32"))
+    parts = holding("Sequential", layer, Saved("ReLU")), Saved("SpatialMaxPooling", **WINDOW)
+    net = load(holding("Inception", holding("DepthConcat", *parts, dimension=2)))
+    frozen = nn.freeze(net)
+    assert "+ ReLU" in repr(frozen)
+    np.testing.assert_allclose(frozen(IMAGES), net(IMAGES), 1e-5, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"classes": [nn.Tanh]}, "classes must map names"),
+        ({"classes": {"nn.Identity": nn.Tanh()}}, "an instance for nn.Identity"),
+        ({"classes": {"nn.Identity": lambda _: None}}, "whose converter gave NoneType"),
+        ({"max_bytes": "1G"}, "max_bytes must be a number"),
+    ],
+)
+def test_mistaken_arguments(load, options, message):
+    with pytest.raises((TypeError, t7.FormatError), match=message):
+        load(holding("Sequential", SAME), **options)
 
 
 def test_indices_count_from_zero(load):

@@ -109,6 +109,21 @@ def test_text_from_windows(load):
         load(data.replace(b"0.1", b"0,1"))
 
 
+RING = [1]
+
+
+@pytest.mark.parametrize("last", [True, "text", {}, RING, 0.1 + 0.2, 100 / 3, np.inf])
+def test_text_needs_no_last_line_break(load, last):
+    data = serialized({"first": RING, "last": last}, text=True)
+    assert load(data[:-1]) == load(data)
+
+
+@pytest.mark.parametrize("last", [60, 0.25, 1.0000000000000002, sizes(2, 3)])
+def test_unless_digits_could_be_lost(load, last):
+    with pytest.raises(t7.FormatError, match="add a line break"):
+        load(serialized([last], text=True)[:-1])
+
+
 def network():
     rng = np.random.default_rng(0)
     shape = {"nInputPlane": 2, "nOutputPlane": 2, "kW": 1, "kH": 1}

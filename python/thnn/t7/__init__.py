@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from thnn.nn._base import Component
 from thnn.t7._classes import RECIPES
 from thnn.t7._converter import Converter, Recipe, Saved, UnknownClass
 from thnn.t7._reader import read
@@ -39,8 +41,12 @@ def load(
     Raises:
         FormatError: for a bad file, with the offset, or with a list of all unknown classes
     """
+    if not isinstance(classes, Mapping | None):
+        raise TypeError(f"load: classes must map names to converters, but is {classes!r}")
     recipes = dict(RECIPES)
     for name, recipe in (classes or {}).items():
+        if isinstance(recipe, Component):
+            raise TypeError(f"load: classes has an instance for {name}: pass what makes one")
         if not (recipe in RECIPES if isinstance(recipe, str) else callable(recipe)):
             raise TypeError(f"load: classes has {recipe!r} for {name}: no function or known class")
         recipes[name] = RECIPES[recipe] if isinstance(recipe, str) else recipe
@@ -94,6 +100,8 @@ def _path_of(entry: Any, budget: Budget) -> str:
 def _reading(
     path: str | os.PathLike[str], max_bytes: int | None
 ) -> Iterator[tuple[Any, list[Object], Budget]]:
+    if not isinstance(max_bytes, numbers.Real | None):
+        raise TypeError(f"max_bytes must be a number, but is {max_bytes!r}")
     with open(os.fspath(path), "rb") as file:
         size = os.fstat(file.fileno()).st_size
         budget = Budget(_BASE_BYTES + _BYTES_PER_BYTE * size if max_bytes is None else max_bytes)

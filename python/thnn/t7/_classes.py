@@ -13,7 +13,7 @@ from thnn import nn
 from thnn._runtime import from_dlpack
 from thnn.t7._converter import MODULE_BYTES, Recipe, Saved
 from thnn.t7._graphs import branches, graph
-from thnn.t7._modules import OverSamples, TransposedLinear
+from thnn.t7._modules import AuxiliaryLossTable, ByRank, OverSamples, ScaleTable, TransposedLinear
 from thnn.t7._values import Object, described
 
 # Only what is listed is known, since a namesake from another package may compute something else.
@@ -54,17 +54,17 @@ def _renamed(saved: Saved, **old_names: str) -> Saved:
     )
 
 
-def _weight_shape(saved: Saved) -> tuple[int, int]:
+def _weight_shape(saved: Saved, rank: int = 2) -> tuple[int, ...]:
     shape: tuple[int, ...] = saved.field("weight", np.ndarray).shape
-    if len(shape) != 2:
-        raise ValueError(f"weight has shape {list(shape)}, expected a matrix")
-    return shape[0], shape[1]
+    if len(shape) != rank:
+        raise ValueError(f"weight has shape {list(shape)}, expected {rank} dimensions")
+    return shape
 
 
-def _sizes(saved: Saved) -> list[int]:
-    sizes = saved.array("size")
+def _sizes(saved: Saved, name: str = "size") -> list[int]:
+    sizes = saved.array(name)
     if sizes.dtype.kind != "i" or sizes.ndim != 1 or sizes.size > 32:
-        raise ValueError(f"size holds {sizes.size} of {sizes.dtype}, expected a few integers")
+        raise ValueError(f"{name} holds {sizes.size} of {sizes.dtype}, expected a few integers")
     return list(sizes.tolist())
 
 
@@ -72,9 +72,13 @@ def _members(saved: Saved) -> list[nn.Module]:
     return list(map(saved.module, saved.field("modules", list)))
 
 
-def _inner(saved: Saved) -> nn.Module:
+def _held(saved: Saved) -> Any:
     """Of several, the others are its copies."""
-    return saved.module([*saved.field("modules", list, []), saved.fields.get("module")][0])
+    return [*saved.field("modules", list, []), saved.fields.get("module")][0]
+
+
+def _inner(saved: Saved) -> nn.Module:
+    return saved.module(_held(saved))
 
 
 def _fixed(layer: nn.Module) -> nn.Module:
@@ -87,7 +91,7 @@ def _fixed(layer: nn.Module) -> nn.Module:
 @_namesakes(
     """Abs AbsCriterion CAddTable CDivTable CMaxTable CMinTable CMulTable CSubTable Clamp Col2Im
     Contiguous DistKLDivCriterion ELU Exp FeatureLPPooling FlattenTable GRUFused GradientReversal
-    HardShrink HardTanh Identity Im2Col L1Cost L1Penalty LSTMFused LeakyReLU Log LogSigmoid
+    HardShrink HardTanh Identity Im2Col L1Cost L1Penalty LSTMFused Log LogSigmoid
     LogSoftMax MM MSECriterion MarginCriterion Mul MulConstant MultiLabelMarginCriterion Normalize
     PReLU PixelShuffle Power RReLU ReLU ReLU6 Sigmoid SmoothL1Criterion SoftMarginCriterion SoftMax
     SoftPlus SoftShrink SpatialAdaptiveAveragePooling SpatialAdaptiveMaxPooling
@@ -103,11 +107,17 @@ def _plain(saved: Saved, kind: Any) -> Any:
 
 
 @_namesakes(
-    """GatedLinearUnit JoinTable Max Mean Min NarrowTable Padding Replicate Select SelectTable
-    SplitTable Squeeze Sum Unsqueeze"""
+    """GatedLinearUnit Index JoinTable Max Mean Min MixtureTable NarrowTable Padding Replicate
+    Select SelectTable SplitTable Squeeze Sum Unsqueeze"""
 )
 def _with_axes(saved: Saved, kind: Any) -> Any:
     return _counted(saved, "dimension", "dim", "pos", "index", "offset").build(kind)
+
+
+@_namesakes("LeakyReLU")
+def _leaky_relu(saved: Saved, kind: Any) -> Any:
+    """Scripts defined this class before Torch7 did, with a field and a default of their own."""
+    return kind(_renamed(saved, negval="negative_scale").field("negval", float))
 
 
 @_namesakes("Narrow")
@@ -172,6 +182,41 @@ def _linear(saved: Saved, kind: Any) -> Any:
     return saved.build(kind, inputSize=inputs, outputSize=outputs)
 
 
+@_namesakes("Euclidean")
+def _euclidean(saved: Saved, kind: Any) -> Any:
+    inputs, outputs = _weight_shape(saved)
+    return saved.build(kind, inputSize=inputs, outputSize=outputs)
+
+
+@_namesakes("Bilinear")
+def _bilinear(saved: Saved, kind: Any) -> Any:
+    outputs, first, second = _weight_shape(saved, 3)
+    has_bias = saved.field("bias", np.ndarray, None) is not None
+    return saved.build(kind, inputSize1=first, inputSize2=second, outputSize=outputs, bias=has_bias)
+
+
+def _rescaled_rows(v: Any, g: Any, floor: float, eps: float) -> Any:
+    if v.ndim != 2 or g.size != len(v):
+        raise ValueError(f"v has shape {list(v.shape)}, and g {list(g.shape)}")
+    return v * g.reshape(-1, 1) / np.sqrt((v * v).sum(1, keepdims=True) + eps).clip(floor)
+
+
+def _weight_norm(saved: Saved) -> nn.Module:
+    if not isinstance(source := _held(saved), Object):
+        raise TypeError(f"expected a module, but found {described(source)}")
+    shape, axis = _sizes(saved, "viewOut"), _from_zero(saved.fields.get("outputDim"), "outputDim")
+    weight = saved.derived(
+        lambda v, g: np.moveaxis(_rescaled_rows(v, g, 0, 1e-4).reshape(shape), 0, axis), "v", "g"
+    )
+    return saved.module(Saved(source, saved.converter).changed(weight=weight).source)
+
+
+def _linear_weight_norm(saved: Saved) -> Any:
+    floor = saved.field("eps", float, 1e-16)
+    weight = saved.derived(lambda v, g: _rescaled_rows(v, g, floor, 0), "v", "g")
+    return _linear(saved.changed(weight=weight), nn.Linear)
+
+
 @_namesakes("IndexLinear")
 def _index_linear(saved: Saved, kind: Any) -> Any:
     offset, normalize = saved.field("offset", int, -1), saved.fields.get("normalize")
@@ -229,16 +274,16 @@ def _connected(saved: Saved, kind: Any) -> Any:
 @_namesakes("BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization")
 def _batch_normalization(saved: Saved, kind: Any) -> Any:
     if "running_std" in saved and (saved.version < 2 or "running_var" not in saved):
-        inverse = saved.array("running_std")  # which is 1 / sqrt(variance + eps)
-        with np.errstate(all="ignore"):
-            variance = inverse.astype(float) ** -2 - saved.field("eps", float, kind.eps)
-            saved.fields.update(running_var=variance.astype(inverse.dtype))
-        del saved.fields["running_std"]  # so that another place shares the result
+        eps = saved.field("eps", float, kind.eps)
+        # That field held 1 / sqrt(variance + eps).
+        saved = saved.changed(running_var=saved.derived(lambda x: x**-2 - eps, "running_std"))
     return _instance_normalization(saved.changed(nOutput=saved.array("running_mean").size), kind)
 
 
 @_namesakes("InstanceNormalization")
 def _instance_normalization(saved: Saved, kind: Any) -> Any:
+    if saved.field("disabled", bool, False):  # which some scripts' versions have
+        return nn.Identity()
     return saved.build(kind, affine=saved.field("weight", np.ndarray, None) is not None)
 
 
@@ -305,6 +350,33 @@ def _interpolation(saved: Saved, kind: Any) -> Any:
     return kind(factor or [saved.field(f"o{axis.lower()}", int) for axis in kind.axes])
 
 
+def _upsampling(saved: Saved) -> nn.Module:
+    if saved.field("mode", str) == "nearest":
+        kinds = nn.SpatialUpSamplingNearest, nn.VolumetricUpSamplingNearest
+        return ByRank(*(saved.build(kind) for kind in kinds))
+    layers = ByRank(_interpolation(saved, nn.SpatialUpSamplingBilinear))
+    if "scale_factor" in saved or "odepth" in saved:
+        layers.add(_interpolation(saved, nn.VolumetricUpSamplingTrilinear))
+    return layers
+
+
+@_namesakes("MultiCriterion ParallelCriterion")
+def _weighted_sum(saved: Saved, kind: Any) -> Any:
+    total, sources = saved.build(kind), saved.field("criterions", list)
+    is_array = isinstance(saved.fields.get("weights"), np.ndarray)
+    weights = saved.fields["weights"] if is_array else saved.field("weights", list)
+    for source, weight in zip(sources, weights, strict=True):
+        total.add(saved.part(source), weight)
+    return total
+
+
+@_namesakes("CriterionTable ModuleCriterion")
+def _around_criterion(saved: Saved, kind: Any) -> Any:
+    names = [name for name in ("inputModule", "targetModule") if saved.field(name, Object, None)]
+    modules = {name: saved.module(saved.fields[name]) for name in names}
+    return kind(saved.part(saved.fields.get("criterion")), **modules)
+
+
 @_namesakes(
     """BCECriterion ClassNLLCriterion CrossEntropyCriterion MultiMarginCriterion
     SpatialClassNLLCriterion"""
@@ -340,6 +412,14 @@ def _map_table(saved: Saved, kind: Any) -> Any:
     return kind(_inner(saved)) if is_shared else nn.ParallelTable(*_members(saved))
 
 
+def _inception(saved: Saved) -> nn.Module:
+    """The branches stand apart from their joining, so that `freeze` fuses their layers."""
+    if not isinstance(inner := _inner(saved), nn.DepthConcat):
+        raise TypeError(f"expected a DepthConcat, but found {described(_held(saved))}")
+    joining = nn.DepthConcat(-3, *map(nn.SelectTable, range(len(inner))))
+    return nn.Sequential(nn.ConcatTable(*inner), joining)
+
+
 def _one_hot(saved: Saved) -> nn.Module:
     count = saved.field("outputSize", int)
     saved.converter.budget.spend(4 * count * count)
@@ -348,7 +428,7 @@ def _one_hot(saved: Saved) -> nn.Module:
 
 
 def _cudnn_average_pooling(saved: Saved) -> nn.Module:
-    counts = saved.field("count_include_pad", bool, "EXCLUDE" not in saved.field("mode", str, ""))
+    counts = "EXCLUDE" not in saved.field("mode", str, "")  # whatever `count_include_pad` says
     kind = nn.VolumetricAveragePooling if "kT" in saved else nn.SpatialAveragePooling
     return saved.changed(count_include_pad=counts).build(kind)
 
@@ -382,9 +462,9 @@ RECIPES |= {
     "nn.ConcatTable": lambda saved: nn.ConcatTable(*branches(saved)),
     "nn.gModule": graph,
     "nn.Bottle": lambda saved: nn.Bottle(_inner(saved), saved.field("nInputDim", int, 2)),
-    "nn.Inception": lambda saved: nn.Bottle(_inner(saved), 4),
+    "nn.Inception": _inception,
     "nn.Collapse": lambda saved: nn.View(-1).set_num_input_dims(saved.field("nInputDim", int)),
-    "nn.Copy": nn.Identity,
+    **dict.fromkeys(["nn.Copy", "nn.PrintSize"], nn.Identity),
     "nn.CosineDistance": lambda _: _dot_product(nn.MapTable(nn.Normalize(2, 1e-12))),
     "nn.CReLU": lambda saved: nn.Sequential(
         _beside_input(nn.MulConstant(-1)),
@@ -404,16 +484,29 @@ RECIPES |= {
         _beside_input(nn.Abs(), nn.AddConstant(1)), nn.CDivTable()
     ),
     "nn.TanhShrink": lambda _: nn.Sequential(_beside_input(nn.Tanh()), nn.CSubTable()),
+    "nn.UpSampling": _upsampling,
+    "nn.WeightNorm": _weight_norm,
+    "nn.LinearWeightNorm": _linear_weight_norm,
+    "nn.ZeroGrad": lambda _: nn.GradientReversal(0),
+    "nn.ModuleFromCriterion": RECIPES["nn.CriterionTable"],
     "nn.LinearNoBias": RECIPES["nn.Linear"],
     "nngraph.JustElement": lambda _: nn.SelectTable(0),
     "nngraph.JustTable": lambda _: nn.ConcatTable(nn.Identity()),
     **dict.fromkeys(["nn.OneHot", "OneHot"], _one_hot),
     **dict.fromkeys(["nn.LayerNormalization", "nn.Maxout"], RECIPES["nn.Sequential"]),
     **dict.fromkeys(["nn.DataParallelTable", "nn.Decorator", "nn.DontCast", "nn.GPU"], _inner),
-    **dict.fromkeys(["nn.NaN", "nn.Profile", "nn.Serial"], _inner),
+    **dict.fromkeys(["nn.FireModule", "nn.NaN", "nn.Profile", "nn.Serial"], _inner),
     "inn.SpatialAveragePooling": lambda saved: saved.build(nn.SpatialAveragePooling).ceil(),
     "inn.SpatialMaxPooling": lambda saved: saved.build(nn.SpatialMaxPooling).ceil(),
     "inn.SpatialCrossResponseNormalization": RECIPES["nn.SpatialCrossMapLRN"],
+    "inn.SpatialPyramidPooling": lambda saved: nn.Concat(-1, *_members(saved)),
+    "inn.SpatialSameResponseNormalization": RECIPES["nn.Sequential"],
+    "w2nn.AuxiliaryLossTable": lambda saved: AuxiliaryLossTable(
+        _counted(saved, "i").field("i", int)
+    ),
+    "w2nn.InplaceClip01": lambda _: nn.Clamp(0, 1),
+    "w2nn.LeakyReLU": RECIPES["nn.LeakyReLU"],
+    "w2nn.ScaleTable": lambda _: ScaleTable(),
     "cudnn.ClippedReLU": lambda saved: nn.HardTanh(0, saved.field("ceiling", float)),
     "cudnn.SpatialAveragePooling": _cudnn_average_pooling,
     "cudnn.VolumetricAveragePooling": _cudnn_average_pooling,

@@ -40,10 +40,11 @@ class Converter:
         self.latest: dict[Object, Any] = {}
         self.counts: dict[Object, int] = {}
         self.placed: set[int] = set()
-        self.heights: dict[Module, int] = {}
+        self.heights: dict[Component, int] = {}
         # The tensor for each view of a storage, and the gradient of each that is a parameter.
         self.tensors: dict[tuple[Any, ...], tuple[Tensor, NDArray[Any]]] = {}
         self.gradients: dict[Tensor, Tensor] = {}
+        self.derived: dict[tuple[Any, ...], NDArray[Any]] = {}
 
     def value(self, root: Any, convert: Callable[[Object], Any]) -> Any:
         """A copy of the tables in `root`, with the objects in them converted."""
@@ -127,10 +128,12 @@ class Converter:
 
     def _finish(self, module: Any, is_training: bool) -> int:
         """Sets the mode, also of parts that the file did not list. Returns how deep they nest."""
-        if not isinstance(module, Module):
+        if not isinstance(module, Component):
             return 0
         if module not in self.heights:
-            module.is_training, self.heights[module] = is_training, 1
+            self.heights[module] = 1
+            if isinstance(module, Module):
+                module.is_training = is_training
             children = module._container_members() or module._direct_children()
             below = [self._finish(child, is_training) for child in children.values()]
             self.heights[module] += max(below, default=0)
@@ -202,6 +205,8 @@ class Saved(Mapping[str, Any]):
         value = self.fields.get(name)
         if kind is bool and value is not None:
             return value is not False
+        if kind is int and type(value) is float and math.isfinite(value):
+            return int(value)  # as the kernels did, with a padding of (4 - 1) / 2
         is_empty = isinstance(value, np.ndarray) and not value.size
         if (value is None or value is False or is_empty) and default is not _REQUIRED:
             return default
@@ -218,10 +223,23 @@ class Saved(Mapping[str, Any]):
         self.converter.budget.spend(16 * array.size)
         return array
 
+    def derived(self, compute: Callable[..., NDArray[Any]], *names: str) -> NDArray[Any]:
+        """An array computed from those. Objects that share them share it too."""
+        arrays, known = [self.field(name, np.ndarray) for name in names], self.converter.derived
+        if (key := (names, *map(_view_key, arrays))) not in known:
+            with np.errstate(all="ignore"):
+                result = compute(*(self.array(name).astype(float) for name in names))
+                known[key] = result.astype(arrays[0].dtype, order="C")
+        return known[key]
+
+    def part(self, source: Any) -> Any:
+        """What the object in a field or in a list becomes."""
+        return self.converter.member(source) if isinstance(source, Object) else source
+
     def module(self, source: Any) -> Module:
-        module = self.converter.member(source) if isinstance(source, Object) else None
-        if not isinstance(module, Module):
-            raise TypeError(f"expected a module, but found {described(source)}")
+        if not isinstance(module := self.part(source), Module):
+            made = "" if module is source else f", whose converter gave {type(module).__name__}"
+            raise TypeError(f"expected a module, but found {described(source)}{made}")
         return module
 
     def build(self, kind: type[Built], *sizes: int, **arguments: Any) -> Built:

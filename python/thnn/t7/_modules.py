@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value
-from thnn.nn._containers import Bottle
+from thnn.nn._arrays import Value, table
+from thnn.nn._containers import Bottle, Container
 from thnn.nn._convolutions import Linear
-from thnn.nn._formula import Formula, expect_rank
-from thnn.nn._module import Number
+from thnn.nn._formula import Formula, expect_rank, summed_to
+from thnn.nn._module import Module, Number
+from thnn.nn._tables import SelectTable
 
 
 class TransposedLinear(Formula, Linear):
@@ -41,3 +42,40 @@ class OverSamples(Bottle):
 
     def _shown_settings(self) -> list[str]:
         return []
+
+
+class ByRank(Container):
+    """Runs its first module on a batch of images, and its last on a batch of volumes."""
+
+    def _chosen(self, input: Value) -> Module:
+        return self[4 - expect_rank(input, 4, 5).ndim]  # type: ignore[no-any-return]
+
+    def update_output(self, input: Value) -> Value:
+        return self._chosen(input).update_output(input)
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        return self._chosen(input).update_gradients(input, gradOutput, scale, propagate)
+
+
+class ScaleTable(Formula):
+    """Takes [images, gains], and multiplies each plane by its gain."""
+
+    def _result(self, input: Value) -> Value:
+        images, gains = (expect_rank(item, 4) for item in table(input, "input", 2))
+        return images.mul(gains.expand(images.shape))
+
+    def _gradient(self, input: Value, gradOutput: Value) -> Value:
+        images, gains = input
+        return [gradOutput.mul(gains), summed_to(gradOutput.mul(images), gains.shape)]
+
+
+class AuxiliaryLossTable(SelectTable):
+    """In training it passes the whole list on."""
+
+    def _result(self, input: Value) -> Value:
+        return table(input, "input") if self.is_training else super()._result(input)
+
+    def _gradient(self, input: Value, gradOutput: Value) -> Value:
+        return gradOutput if self.is_training else super()._gradient(input, gradOutput)

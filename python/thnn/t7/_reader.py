@@ -105,7 +105,7 @@ class _Reader:
 
     def _begin(self) -> Any:
         """A value, or the steps that read it."""
-        kind = self.stream.integer()
+        kind = self.stream.integer(most=_FUNCTIONS[-1])
         start = self.stream.start
         self.budget.spend(VALUE_BYTES)
         if kind == _NIL:
@@ -116,14 +116,14 @@ class _Reader:
         if kind == _STRING:
             return self._text()
         if kind == _BOOLEAN:
-            if (flag := self.stream.integer()) not in (0, 1):
+            if (flag := self.stream.integer(most=1)) not in (0, 1):
                 raise ValueError(f"a boolean is {flag}")
             return bool(flag)
         if kind == _UNSHARED_FUNCTION:
             return self._function(None)
         if kind not in (_TABLE, _OBJECT, *_FUNCTIONS):
             raise ValueError(f"{kind} is not a type of value")
-        number = self.stream.integer()
+        number = self.stream.integer(most=len(self.numbered))
         if number in self.numbered:
             if self.numbered[number] is None:
                 raise ValueError("a tensor holds itself")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import math
 import re
 import struct
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from numpy.typing import NDArray
 from thnn.t7._values import Budget
 
 _PADDING = re.compile(rb"[\s\0]*")
-# A number must be followed by something, or else a cut could pass for fewer digits.
-_WORD = re.compile(rb"\s*(\S{1,400})(?:[ \t]*\n|(?=\s))")
+_WORD = re.compile(rb"\s*(\S{1,400})(?:[ \t]*\n|(?=\s)|\Z)")
+# Torch7 writes up to 17 digits, and an exponent only if one digit but 0 comes before the point.
+_WHOLE_REAL = re.compile(rb"-?(?:inf|nan|0\.0*[1-9]\d{16}|(?=[\d.]{18}\Z)[1-9]\d+\.\d+)")
 _WINDOWS_REAL = re.compile(rb"([-+]?)(?:1\.#(INF)|1\.#(?:IND|[QS]NAN)|nan\(\w*\))0*")
 
 
@@ -45,7 +47,8 @@ class Binary:
         if not _PADDING.fullmatch(self.data, self.position):
             raise ValueError(f"{len(self.data) - self.position} bytes follow the end of the value")
 
-    def integer(self, size: int = 4) -> int:
+    def integer(self, size: int = 4, most: float = math.inf) -> int:
+        """`most` is the largest that could end a file here."""
         start = self._advance(size)
         return int.from_bytes(self.data[start : self.position], "little", signed=True)
 
@@ -75,24 +78,30 @@ class Text(Binary):
     def offset(self, position: int) -> int:
         return position + (self.data.count(b"\n", 0, position) if self.has_returns else 0)
 
-    def _number(self, parse: Callable[[bytes], Any], kind: str) -> Any:
+    def _number(
+        self, parse: Callable[[bytes], Any], kind: str, is_whole: Callable[[bytes], Any]
+    ) -> Any:
+        """At the very end, a number must be one that cannot have lost digits."""
         self.start = self.position
         if not (match := _WORD.match(self.data, self.position)):
-            raise ValueError(f"expected {kind} with a line break after it: the file may be cut")
+            raise ValueError(f"expected {kind}: the file may be cut")
         self.start, self.position = match.start(1), match.end()
         try:
-            return parse(match[1])
+            value = parse(match[1])
         except ValueError:
             raise ValueError(f"expected {kind}, but found {match[1][:40]!r}") from None
+        if match.end(1) == len(self.data) and not is_whole(match[1]):
+            raise ValueError("the last number may be cut. If it is not, add a line break after it")
+        return value
 
-    def integer(self, size: int = 4) -> int:
-        value: int = self._number(int, "an integer")
+    def integer(self, size: int = 4, most: float = math.inf) -> int:
+        value: int = self._number(int, "an integer", lambda x: not 0 < abs(10 * int(x)) <= most)
         if not -(1 << 8 * size - 1) <= value < 1 << 8 * size - 1:
             raise ValueError(f"{value} does not fit in {size} bytes")
         return value
 
     def real(self) -> float:
-        return float(self._number(_real, "a number"))
+        return float(self._number(_real, "a number", _WHOLE_REAL.fullmatch))
 
     def string(self, size: int) -> bytes:
         value = super().string(size)
@@ -100,7 +109,7 @@ class Text(Binary):
         return value
 
     def array(self, dtype: np.dtype[Any], count: int, budget: Budget) -> NDArray[Any]:
-        self.expect(count * min(dtype.itemsize, 2))
+        self.expect(count * min(dtype.itemsize, 2) - 1)
         budget.spend(count * dtype.itemsize)
         if dtype.itemsize == 1:  # which are written raw
             return np.frombuffer(self.string(count), dtype).copy()
