@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from thnn._runtime import BFloat16Tensor, DoubleTensor, FloatTensor, HalfTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
 from thnn.nn._memory import expose, running
+from thnn.nn._states import Layout
 from thnn.nn._structure import (
     Node,
     Structure,
@@ -87,6 +88,10 @@ class Component(Node):
             value = converted(as_tensor(value), self.prototype)
             setattr(self, name, value)
         return value  # type: ignore[no-any-return]
+
+    def torch_layouts(self, name: str, shape: tuple[int, ...]) -> list[Layout]:
+        """The forms in which PyTorch keeps the stored tensor of this name, which has that shape."""
+        return [Layout(shape)]
 
     def buffer(self, name: str, like: Tensor) -> Tensor:
         """This thread's resizable tensor of the type of `like`, which lasts from call to call."""

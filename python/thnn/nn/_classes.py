@@ -103,5 +103,6 @@ from thnn.nn._sparse import IndexLinear as IndexLinear
 from thnn.nn._sparse import LookupTable as LookupTable
 from thnn.nn._sparse import LookupTableBag as LookupTableBag
 from thnn.nn._sparse import SparseLinear as SparseLinear
+from thnn.nn._states import Layout as Layout
 from thnn.nn._tray_torch7 import *  # noqa: F403
 from thnn.nn._tray_layers import *  # noqa: F403

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, overload
@@ -14,7 +15,7 @@ from thnn.nn._arrays import Value, accept, as_tensor, converted, first_leaf, han
 from thnn.nn._base import Component
 from thnn.nn._calls import Call, name_layer
 from thnn.nn._memory import running
-from thnn.nn._states import Loading
+from thnn.nn._states import Layout, Loading, Rule, Unmatched
 from thnn.nn._structure import Structure, joined, structure_of
 from thnn.typing import Array
 
@@ -228,26 +229,67 @@ class Module(Component):
                 module.is_training, module.keeps_buffers = is_training, keeps_buffers
         return self
 
-    def _saved_tensors(self) -> Iterator[tuple[str, Tensor, bool]]:
-        """Each with its name, and whether it also loads flattened."""
+    def _saved_tensors(self) -> Iterator[tuple[str, Component, str]]:
+        """The name of each in a state dict, with its owner and its attribute."""
         for path, module in self.named_modules():
             gradients = {gradient for _, gradient in module.trained}
             for name in module.stored:
                 if name not in gradients:
-                    flattens = name in getattr(module, "loads_flattened", ())
-                    yield joined(path, name), module.stored_tensor(name), flattens
+                    yield joined(path, name), module, name
 
     def state_dict(self) -> dict[str, NDArray[Any]]:
         """Copies of the parameters and running statistics, named like "0.weight"."""
-        return {name: tensor.cpu().numpy().copy() for name, tensor, _ in self._saved_tensors()}
+        return {
+            key: module.stored_tensor(name).cpu().numpy().copy()
+            for key, module, name in self._saved_tensors()
+        }
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> Self:
-        """Loads arrays of any real type. If any does not fit, it lists all and loads none."""
-        with Loading(state) as loading:
-            pairs = [
-                (target, loading.reals(name, target.shape, flattens))
-                for name, target, flattens in self._saved_tensors()
-            ]
+    @overload
+    def load_state_dict(
+        self,
+        state: Mapping[str, Any],
+        *,
+        strict: Literal[True] = True,
+        layout: Literal["thnn", "torch"] = "thnn",
+        rename: Rule | None = None,
+    ) -> Self: ...
+    @overload
+    def load_state_dict(
+        self,
+        state: Mapping[str, Any],
+        *,
+        strict: Literal[False],
+        layout: Literal["thnn", "torch"] = "thnn",
+        rename: Rule | None = None,
+    ) -> Unmatched: ...
+    def load_state_dict(
+        self,
+        state: Mapping[str, Any],
+        *,
+        strict: bool = True,
+        layout: Literal["thnn", "torch"] = "thnn",
+        rename: Rule | None = None,
+    ) -> Self | Unmatched:
+        """Loads arrays of any real type. If any does not fit, it lists all and loads none.
+
+        `layout="torch"` takes them as PyTorch's modules keep them. `rename` gives each key's name
+        here, or None to drop it: a function, or a mapping of keys and their dotted prefixes.
+        Without `strict`, missing and unexpected keys are returned instead of being errors.
+        """
+        if layout not in ("thnn", "torch"):
+            raise ValueError(f"load_state_dict: layout must be 'thnn' or 'torch', not {layout!r}")
+        is_torch, pairs = layout == "torch", []
+        skipped = ["num_batches_tracked"] if is_torch else []
+        with Loading(state, strict=strict, rename=rename, skipped=skipped) as loading:
+            for key, module, name in self._saved_tensors():
+                target = module.stored_tensor(name)
+                shape, layouts = target.shape, []
+                if is_torch:
+                    layouts = module.torch_layouts(name, shape)
+                elif name in getattr(module, "loads_flattened", ()):
+                    layouts = [Layout(shape), Layout((shape[0], math.prod(shape[1:])))]
+                source = loading.reals(key, shape, layouts)
+                pairs += [(target, source)] if key in loading.keys else []
         for target, source in pairs:
             target.copy_(source)
-        return self
+        return self if strict else loading.unmatched

@@ -181,7 +181,7 @@ class Optimizer:
         memories: list[Tensor] = []
         for index in itertools.count():
             key = self._key(name, index)
-            if index >= self._memories_needed() and key not in loading.state:
+            if index >= self._memories_needed() and key not in loading.keys:
                 break
             memories.append(_zeros_for(parameter))
             if key and (source := loading.reals(key, parameter.shape)).numel():
