@@ -14,6 +14,7 @@ from thnn.nn._arrays import Value, exact_limit, single, table
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import _Weighted, uniform_bound
 from thnn.nn._module import Number
+from thnn.nn._states import Layout
 
 # Kernels spell the volumetric parameters in two ways.
 _SHORT_NAMES = {f"{word[0]}{axis}": f"{word}{axis}" for word in ("pad", "adj") for axis in "TWH"}
@@ -91,6 +92,10 @@ class _Spatial(_Weighted):
     padW: int = 0
     padH: int | None = None
 
+    def torch_layouts(self, name: str, shape: tuple[int, ...]) -> list[Layout]:
+        is_one_row = name == "weight" and self.kH == 1  # which is a 1-D convolution too
+        return [Layout(shape), *([Layout(shape[:2] + shape[3:])] if is_one_row else [])]
+
 
 class SpatialConvolutionMM(_Spatial):
     """A convolution of [batch,] planes, height, width. The weight is [out, in, kH, kW]."""
@@ -114,6 +119,14 @@ class SpatialDepthWiseConvolution(_Spatial):
 
     loads_flattened = ("weight",)
     _axis_names: ClassVar = {"planes": "nInputPlane", "multiplier": "nOutputPlane"}
+
+    def torch_layouts(self, name: str, shape: tuple[int, ...]) -> list[Layout]:
+        multiplier, planes, *window = shape
+        theirs = (planes * multiplier, *([1, *window] if window else []))
+        return [
+            Layout(x.shape, lambda array: array.reshape(planes, multiplier, -1).transpose(0, 1))
+            for x in super().torch_layouts(name, theirs)
+        ]
 
 
 class _SpatialFull(_Transposed, _Spatial):
@@ -238,6 +251,10 @@ class TemporalConvolution(_Weighted):
     outputFrameSize: int
     kW: int
     dW: int = 1
+
+    def torch_layouts(self, name: str, shape: tuple[int, ...]) -> list[Layout]:
+        filters = self.outputFrameSize, self.inputFrameSize, self.kW
+        return [Layout(filters, lambda x: x.transpose(1, 2)) if name == "weight" else Layout(shape)]
 
 
 class TemporalRowConvolution(_Weighted):
