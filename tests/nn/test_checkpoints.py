@@ -27,6 +27,7 @@ OPTIMIZERS = {
     "plain": lambda net: nn.SGD(net, 0.1),
     "momentum": lambda net: nn.SGD(net, 0.1, 0.9, weight_decay=0.01, nesterov=True),
     "adam": lambda net: nn.Adam(net, np.float32(0.01), (0.8, 0.9)),
+    "adamw": lambda net: nn.AdamW(net, 0.01, weight_decay=0.5),
     "custom": Averaging,
 }
 

@@ -32,12 +32,14 @@ def test_sgd(momentum, decay, nesterov):
     np.testing.assert_allclose(got, weight, 1e-13)
 
 
-def test_adam():
+@pytest.mark.parametrize(("rule", "decay"), [(nn.Adam, 0), (nn.AdamW, 0.01)])
+def test_adam(rule, decay):
     weight, mean, square = 0.25, 0, 0
     for step, gradient in enumerate(GRADIENTS, 1):
+        weight *= 1 - 0.1 * decay
         mean, square = 0.8 * mean + 0.2 * gradient, 0.9 * square + 0.1 * gradient**2
         weight -= 0.1 * mean / (1 - 0.8**step) / (np.sqrt(square / (1 - 0.9**step)) + 0.01)
-    np.testing.assert_allclose(descend(lambda net: nn.Adam(net, 0.1, (0.8, 0.9), 0.01)), weight)
+    np.testing.assert_allclose(descend(lambda net: rule(net, 0.1, (0.8, 0.9), 0.01)), weight)
 
 
 def test_state_follows_a_conversion():
@@ -75,3 +77,60 @@ def test_a_step_looks_over_the_network_once(monkeypatch):
     net.add(added := nn.PReLU())
     optimizer.step()
     assert added.weight.item() == 0
+
+
+def tied(converter="float"):
+    """Its two gradients are [3] and [4], and two layers share the first."""
+    first, second, third = nn.PReLU(), nn.PReLU(), nn.PReLU()
+    second.weight, second.gradWeight = first.weight, first.gradWeight
+    first.gradWeight.fill_(3)
+    third.gradWeight.fill_(4)
+    return getattr(nn.Sequential(first, second, third), converter)()
+
+
+def gradients_of(net):
+    return [layer.gradWeight.item() for layer in net]
+
+
+def test_a_tied_weight_decays_once():
+    net = tied()
+    net.zero_grad()
+    nn.AdamW(net, 0.5, weight_decay=1).step()
+    assert [layer.weight.item() for layer in net] == [0.125] * 3
+
+
+@pytest.mark.parametrize("given", [lambda net: net, list, lambda net: iter([net, net[0]])])
+@pytest.mark.parametrize(("norm_type", "norm"), [(2, 5), (1, 7), (np.inf, 4)])
+def test_clipping_counts_a_tied_gradient_once(given, norm_type, norm):
+    net = tied()
+    for limit in np.inf, 8:
+        assert nn.clip_grad_norm(given(net), limit, norm_type) == pytest.approx(norm)
+        assert gradients_of(net) == [3, 3, 4]
+    nn.clip_grad_norm(given(net), norm / 2, norm_type)
+    assert gradients_of(net) == pytest.approx([1.5, 1.5, 2], 1e-5)
+    nn.clip_grad_value(given(net), 1.75)
+    assert gradients_of(net) == pytest.approx([1.5, 1.5, 1.75], 1e-5)
+
+
+@pytest.mark.parametrize(("converter", "size"), [("half", 2.0**15), ("bfloat16", 2.0**100)])
+def test_clipping_in_16_bits_neither_overflows_nor_vanishes(converter, size):
+    layer = getattr(nn.PReLU(16), converter)()
+    layer.gradWeight.fill_(-size)
+    nn.clip_grad_value(layer, 4 * size)
+    assert nn.clip_grad_norm(layer, 2.0**-10) == pytest.approx(4 * size)
+    assert layer.gradWeight.tolist() == [-(2.0**-12)] * 16
+
+
+def test_clipping_refuses_before_it_changes_anything():
+    net = tied()
+    net[2].gradWeight.fill_(np.inf)
+    with pytest.raises(RuntimeError, match="the norm of the gradients is inf"):
+        nn.clip_grad_norm(net, 1, error_if_nonfinite=True)
+    for clip in nn.clip_grad_norm, nn.clip_grad_value:
+        for limit in -1, np.nan:
+            with pytest.raises(ValueError, match="must be at least 0"):
+                clip(net, limit)
+        with pytest.raises(TypeError, match="takes a module or several, not list"):
+            clip(net.parameters(), 1)
+    assert gradients_of(net) == [3, 3, np.inf]
+    assert nn.clip_grad_norm(nn.Tanh(), 1) == 0

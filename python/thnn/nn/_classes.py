@@ -21,6 +21,8 @@ from thnn.nn._activations import Sqrt as Sqrt
 from thnn.nn._activations import Square as Square
 from thnn.nn._activations import Tanh as Tanh
 from thnn.nn._activations import Threshold as Threshold
+from thnn.nn._clipping import clip_grad_norm as clip_grad_norm
+from thnn.nn._clipping import clip_grad_value as clip_grad_value
 from thnn.nn._containers import Concat as Concat
 from thnn.nn._containers import ConcatTable as ConcatTable
 from thnn.nn._containers import Container as Container
@@ -70,6 +72,7 @@ from thnn.nn._normalization import SpatialCrossMapLRN as SpatialCrossMapLRN
 from thnn.nn._normalization import VolumetricBatchNormalization as VolumetricBatchNormalization
 from thnn.nn._optimizers import SGD as SGD
 from thnn.nn._optimizers import Adam as Adam
+from thnn.nn._optimizers import AdamW as AdamW
 from thnn.nn._optimizers import Optimizer as Optimizer
 from thnn.nn._plumbing import CAddTable as CAddTable
 from thnn.nn._plumbing import Dropout as Dropout

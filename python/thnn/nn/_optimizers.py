@@ -112,10 +112,14 @@ class Optimizer:
             if parameter.dtype.itemsize == 2:  # squares of gradients underflow in half
                 weight, gradient = parameter.float(), gradient.float()
             if self.weight_decay:
-                gradient = gradient.add(weight, alpha=self.weight_decay)
+                gradient = self._decay(weight, gradient)
             self.update(weight, gradient, self._state_of(name, weight))
             if weight is not parameter:
                 parameter.copy_(weight)
+
+    def _decay(self, weight: Tensor, gradient: Tensor) -> Tensor:
+        """Applies `weight_decay`, and returns the gradient for the rule."""
+        return gradient.add(weight, alpha=self.weight_decay)
 
     def _state_of(self, name: str, weight: Tensor) -> list[Tensor]:
         state = self.state.get(name)
@@ -262,3 +266,22 @@ class Adam(Optimizer):
         root = math.sqrt(1 - beta2**self.steps)
         thnn.sqrt(square, out=divisor).add_(self.eps * root)
         weight.addcdiv_(mean, divisor, value=-self.lr * root / (1 - beta1**self.steps))
+
+
+class AdamW(Adam):
+    """Adam, whose weight decay shrinks the weight itself and stays out of the running means."""
+
+    def __init__(
+        self,
+        module: Module,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        *,
+        weight_decay: float = 1e-2,
+    ) -> None:
+        super().__init__(module, lr, betas, eps, weight_decay=weight_decay)
+
+    def _decay(self, weight: Tensor, gradient: Tensor) -> Tensor:
+        weight.mul_(1 - self.lr * self.weight_decay)
+        return gradient

@@ -55,7 +55,11 @@ def arrays_of(theirs):
 
 @pytest.mark.parametrize(
     ("rule", "settings"),
-    [("SGD", {"lr": 0.05, "momentum": 0.9, "weight_decay": 1e-4}), ("Adam", {"lr": 0.01})],
+    [
+        ("SGD", {"lr": 0.05, "momentum": 0.9, "weight_decay": 1e-4}),
+        ("Adam", {"lr": 0.01}),
+        ("AdamW", {"lr": 0.01}),
+    ],
 )
 def test_fifty_steps_of_a_residual_network(rule, settings):
     torch.manual_seed(0)
@@ -85,3 +89,21 @@ def test_fifty_steps_of_a_residual_network(rule, settings):
     assert got[-1] < got[0] / 2
     with torch.no_grad():
         torch.testing.assert_close(ours.evaluate()(x), theirs.eval()(x), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("rule", "arguments"),
+    [("norm", [1]), ("norm", [1e3]), ("norm", [2, 1]), ("norm", [0.5, np.inf]), ("value", [0.5])],
+)
+@pytest.mark.parametrize("first", [1, np.inf, np.nan])
+def test_clipping(rule, arguments, first):
+    theirs, ours = torch_network(), network()
+    for parameter, gradient in zip(theirs.parameters(), ours.parameters()[1], strict=True):
+        parameter.grad = torch.randn_like(parameter)
+        parameter.grad.view(-1)[0] = first
+        gradient.copy_(parameter.grad)
+    want = getattr(torch.nn.utils, f"clip_grad_{rule}_")(theirs.parameters(), *arguments)
+    got = getattr(nn, f"clip_grad_{rule}")(ours, *arguments)
+    assert got == (want and pytest.approx(want.item(), 1e-12, nan_ok=True))
+    for parameter, gradient in zip(theirs.parameters(), ours.parameters()[1], strict=True):
+        np.testing.assert_allclose(gradient, parameter.grad, 1e-12)
