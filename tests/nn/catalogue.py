@@ -97,6 +97,8 @@ def modules():
         (nn.SpatialGridSamplerBilinear(), [IMAGES, (2, 3, 4, 2)], (2, 2, 3, 4)),
         (nn.GRUFused(), [(2, 9), (2, 9), (2, 3)], (2, 3)),
         (nn.Sequential(nn.LSTMFused(), nn.CAddTable()), [(2, 12), (2, 12), (2, 3)], (2, 3)),
+        (nn.LSTM(3, 2, 2, dropout=0.25, bidirectional=True, return_state=False), SERIES, (2, 7, 4)),
+        (nn.GRU(3, 2, 2, False, True, return_state=False), SERIES, (2, 7, 2)),
         (nn.LookupTable(5, 3), KEYS.reshape(2, 2).astype("int32"), (2, 2, 3)),
         (nn.LookupTableBag(5, 3, mode=1), [KEYS, np.array([0, 3])], (2, 3)),
         (nn.SparseLinear(5, 3), ENTRIES, (3,)),

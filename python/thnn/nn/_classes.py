@@ -102,6 +102,8 @@ from thnn.nn._resampling import SpatialUpSamplingNearest as SpatialUpSamplingNea
 from thnn.nn._resampling import VolumetricReplicationPadding as VolumetricReplicationPadding
 from thnn.nn._resampling import VolumetricUpSamplingNearest as VolumetricUpSamplingNearest
 from thnn.nn._resampling import VolumetricUpSamplingTrilinear as VolumetricUpSamplingTrilinear
+from thnn.nn._sequences import GRU as GRU
+from thnn.nn._sequences import LSTM as LSTM
 from thnn.nn._sparse import IndexLinear as IndexLinear
 from thnn.nn._sparse import LookupTable as LookupTable
 from thnn.nn._sparse import LookupTableBag as LookupTableBag
