@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,8 @@ def clip_grad_value(modules: Module | Iterable[Module], clip_value: float) -> No
 def _gradients_of(modules: Module | Iterable[Module], caller: str) -> Iterator[list[Tensor]]:
     """Each once, however many layers share it, while no other thread writes them."""
     is_several = isinstance(modules, Iterable) and not isinstance(modules, Module)
-    roots, call = list(modules) if is_several else [modules], Call()  # type: ignore[arg-type]
+    roots: list[Any] = list(modules) if is_several else [modules]  # type: ignore[arg-type]
+    call = Call()
     for root in roots:
         if not isinstance(root, Module):
             raise TypeError(f"{caller} takes a module or several, not {type(root).__name__}")
