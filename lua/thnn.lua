@@ -24,6 +24,20 @@ function THNN.Generator(seed)
   return ffi.gc(core.check(generator), TH.THGenerator_free)
 end
 
+--- Seeds the process's own generator, and math.random, from which modules draw their weights.
+function THNN.manualSeed(seed)
+  seed = integer(seed, "manualSeed", "seed", 64, false)
+  TH.THGenerator_setState(TH.THGenerator_default(), seed, 0)
+  math.randomseed(tonumber(seed))
+end
+
+--- The numbers from 0 to count - 1 in a random order, as a long tensor.
+function THNN.randperm(count)
+  local order = tensor.LongTensor()
+  order.operations.randperm(order.pointer, integer(count, "randperm", "count", 64, true), nil)
+  return core.declare_size(order)
+end
+
 function THNN.getNumThreads()
   return TH.THGetNumThreads()
 end

@@ -75,6 +75,20 @@ function core.is_tensor(value)
   return core.is_tensor_class[getmetatable(value) or false] == true
 end
 
+function core.expect_tensor(value, what)
+  if not core.is_tensor(value) then
+    error(what .. " must be a tensor, got " .. core.describe(value), 3)
+  end
+end
+
+--- The 0-based axis of a dimension that counts from 1, or from -1 at the end.
+function core.axis_of(dimension, rank, caller)
+  if not core.fits(dimension, 32, true) or dimension == 0 or math.abs(dimension) > rank then
+    error(("%s: no dimension %s among %d"):format(caller, core.describe(dimension), rank), 0)
+  end
+  return tonumber(dimension > 0 and dimension - 1 or rank + dimension)
+end
+
 function core.is_list(value)
   return type(value) == "table" and not core.is_tensor(value)
 end
@@ -93,15 +107,48 @@ function core.wrap(class, pointer)
   return setmetatable({ pointer = ffi.gc(core.check(pointer), TH.THTensor_free) }, class)
 end
 
---- The same for one that owns its elements.
-function core.adopt(class, pointer)
-  local self = core.wrap(class, pointer)
-  -- The collector cannot see the elements, so it is told how much work they stand for.
-  local kilobytes = self:nElement() * TH.THDtype_size(class.dtype) / 1024
+--- The collector cannot see a new tensor's elements, so it is told how much work they stand for.
+function core.declare_size(self)
+  local kilobytes = self:nElement() * TH.THDtype_size(self.dtype) / 1024
   if kilobytes >= 1 then
     collectgarbage("step", math.min(kilobytes, 2 ^ 20))
   end
   return self
+end
+
+--- Takes over a THTensor* that owns its elements.
+function core.adopt(class, pointer)
+  return core.declare_size(core.wrap(class, pointer))
+end
+
+--- A tensor for a kernel to size.
+function core.empty(class, device)
+  return core.wrap(class, TH.THTensor_new(class.dtype, device))
+end
+
+local SIZES = ffi.new("int64_t[?]", core.MAX_DIMS)
+
+--- Sizes given as separate numbers or as one table, as a rank and a C array for immediate use.
+function core.c_sizes(...)
+  local sizes, ndim = { ... }, select("#", ...)
+  if ndim == 1 and core.is_list(sizes[1]) then
+    sizes, ndim = sizes[1], #sizes[1]
+  end
+  if ndim > core.MAX_DIMS then
+    error("a tensor has at most " .. core.MAX_DIMS .. " dimensions, got " .. ndim, 0)
+  end
+  for axis = 1, ndim do
+    if not core.fits(sizes[axis], 64, true) or sizes[axis] < 0 then
+      error("a size must be a whole number from 0 up, got " .. core.describe(sizes[axis]), 0)
+    end
+    SIZES[axis - 1] = sizes[axis]
+  end
+  return ndim, SIZES
+end
+
+--- The host class through which values of a class pass to and from Lua without loss.
+function core.widest(class)
+  return core.classes[class.element.bits and "Long" or "Double"]
 end
 
 function core.allocate(class, device, ndim, sizes)

@@ -115,13 +115,9 @@ local function open_masked(self, mask)
   return subject, flags
 end
 
-local function empty(class, device)
-  return core.wrap(class, TH.THTensor_new(class.dtype, device))
-end
-
 local function read_masked(self, mask)
   local subject, flags = open_masked(self, mask)
-  local values = empty(getmetatable(subject), subject.pointer.device)
+  local values = core.empty(getmetatable(subject), subject.pointer.device)
   subject.operations.maskedSelect(values.pointer, subject.pointer, flags.pointer)
   return core.convert(values, getmetatable(self), self.pointer.device)
 end
@@ -136,7 +132,7 @@ local function write_masked(self, mask, value)
   local subject, flags = open_masked(self, mask)
   local pointer, operations = subject.pointer, subject.operations
   if core.is_tensor(value) then
-    local points = empty(subject.siblings.Long, pointer.device)
+    local points = core.empty(subject.siblings.Long, pointer.device)
     flags.operations.nonzero(points.pointer, flags.pointer)
     expect_count(value, points:size(1))
     local index = core.view(points, 0, { pointer.ndim, points:size(1) }, { 1, pointer.ndim })

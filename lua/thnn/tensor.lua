@@ -5,18 +5,18 @@ local indexing = require "thnn.indexing"
 local operations = require "thnn.operations"
 
 local TH, check, is_element = core.TH, core.check, core.is_element
-local allocate, convert = core.allocate, core.convert
+local allocate, convert, c_sizes = core.allocate, core.convert, core.c_sizes
+local expect_tensor, widest = core.expect_tensor, core.widest
 
 local tensor = { classes = core.classes }
 local Tensor = {} -- the methods that all classes share
-
-tensor.isTensor = core.is_tensor
-
-local function expect_tensor(value, what)
-  if not tensor.isTensor(value) then
-    error(what .. " must be a tensor, got " .. core.describe(value), 3)
+for _, methods in ipairs({ (require "thnn.views"), (require "thnn.arithmetic") }) do
+  for name, method in pairs(methods) do
+    Tensor[name] = method
   end
 end
+
+tensor.isTensor = core.is_tensor
 
 local function device_for(class)
   if not class.cuda_class then
@@ -25,31 +25,6 @@ local function device_for(class)
   local device = TH.THCuda_getDevice()
   check(device ~= core.CPU)
   return device
-end
-
-local SIZES = ffi.new("int64_t[?]", core.MAX_DIMS)
-
---- Sizes given as separate numbers or as one table, as a rank and a C array for immediate use.
-local function c_sizes(...)
-  local sizes, ndim = { ... }, select("#", ...)
-  if ndim == 1 and core.is_list(sizes[1]) then
-    sizes, ndim = sizes[1], #sizes[1]
-  end
-  if ndim > core.MAX_DIMS then
-    error("a tensor has at most " .. core.MAX_DIMS .. " dimensions, got " .. ndim, 0)
-  end
-  for axis = 1, ndim do
-    if not core.fits(sizes[axis], 64, true) or sizes[axis] < 0 then
-      error("a size must be a whole number from 0 up, got " .. core.describe(sizes[axis]), 0)
-    end
-    SIZES[axis - 1] = sizes[axis]
-  end
-  return ndim, SIZES
-end
-
---- The host class through which values of a class pass to and from Lua without loss.
-local function widest(class)
-  return tensor.classes[class.element.bits and "Long" or "Double"]
 end
 
 local function table_sizes(values)
@@ -93,7 +68,7 @@ end
 local function construct(class, ...)
   local first = ...
   if select("#", ...) == 0 then
-    return core.wrap(class, TH.THTensor_new(class.dtype, device_for(class)))
+    return core.empty(class, device_for(class))
   elseif tensor.isTensor(first) then
     return convert(first, class, device_for(class))
   elseif type(first) == "table" and select("#", ...) == 1 then
@@ -114,6 +89,8 @@ end
 function Tensor:nElement()
   return tonumber(TH.THTensor_numel(self.pointer))
 end
+
+Tensor.nDimension, Tensor.numel = Tensor.dim, Tensor.nElement
 
 --- The size of one dimension, counted from 1 like a Lua table; or a table of all the sizes.
 function Tensor:size(dimension)
@@ -149,32 +126,6 @@ end
 function Tensor:resizeAs(other)
   expect_tensor(other, "resizeAs: other")
   return self:resize(other:size())
-end
-
-local VIEW_SIZE = ffi.new("THLongStorage")
-
---- The same row-major elements in another shape. One size may be -1.
-function Tensor:view(...)
-  local sizes = type((...)) == "table" and { unpack((...)) } or { ... }
-  local known, unknown = 1, nil
-  for axis, size in ipairs(sizes) do
-    if size == -1 and not unknown then
-      unknown = axis
-    elseif core.fits(size, 64, true) then
-      known = known * tonumber(size)
-    end
-  end
-  if unknown then
-    sizes[unknown] = known > 0 and math.floor(self:nElement() / known) or 0
-  end
-  VIEW_SIZE.size, VIEW_SIZE.data = c_sizes(sizes)
-  local view = operations.libraries.THMath.THTensor_newViewed(self.pointer, VIEW_SIZE)
-  if core.take_error() or not TH.THTensor_isContiguous(self.pointer) then
-    TH.THTensor_free(view)
-    local message = "view: cannot see %d row-major elements as [%s]"
-    error(message:format(self:nElement(), table.concat(sizes, ", ")), 2)
-  end
-  return core.wrap(getmetatable(self), view)
 end
 
 --- Copies a tensor of the same shape, from any type and device.
@@ -225,13 +176,9 @@ function Tensor:typeAs(other)
   return self:type(other.type_name)
 end
 
-local function on_host(self)
-  return convert(self, widest(getmetatable(self)), core.CPU)
-end
-
 --- Nested tables of numbers. A 0-dimensional tensor gives a number.
 function Tensor:totable()
-  local host = on_host(self)
+  local host = convert(self, widest(getmetatable(self)), core.CPU)
   local sizes, offset = host:size(), -1
   local function read(depth)
     if depth > #sizes then
@@ -253,31 +200,6 @@ function Tensor:item()
     error(("item: the tensor has %d elements"):format(self:nElement()), 2)
   end
   return core.view(self, 0, {}, {}):totable()
-end
-
-local function is_like(first, second)
-  local alike = first.dtype == second.dtype and first.device == second.device
-  for axis = 0, first.ndim - 1 do
-    alike = alike and first.size[axis] == second.size[axis]
-  end
-  return alike and first.ndim == second.ndim
-end
-
---- self = self + scale * other. Tensors of different types or devices meet on the host.
-function Tensor:add(scale, other)
-  expect_tensor(other, "add: other")
-  local class = getmetatable(self)
-  if not is_element(widest(class), scale) then
-    error(("add: cannot scale a %s by %s"):format(class.type_name, core.describe(scale)), 2)
-  end
-  if class.operations.add and is_like(self.pointer, other.pointer) then
-    class.operations.add(self.pointer, self.pointer, other.pointer, scale)
-    return self
-  end
-  local sum = on_host(self)
-  local term = allocate(getmetatable(sum), core.CPU, sum.pointer.ndim, sum.pointer.size):copy(other)
-  sum.operations.add(sum.pointer, sum.pointer, term.pointer, scale)
-  return self:copy(sum)
 end
 
 local function format(values)
@@ -310,6 +232,9 @@ local function define_class(column, element, siblings, host_class)
     __index = indexing.read,
     __newindex = indexing.write,
   }
+  for _, operator in ipairs({ "__add", "__sub", "__mul", "__div", "__unm" }) do
+    class[operator] = Tensor[operator] -- metamethods are not inherited
+  end
   class.host_class = host_class or class
   setmetatable(class, { __index = Tensor })
   function class.new(...)

@@ -64,7 +64,7 @@ end)
 tests.parts_can_be_added_to = in_every_type(function(x)
   x[{ {}, { 2, 3 } }]:add(2, x[{ {}, { 1, 2 } }]):add(-1, THNN.IntTensor(2, 2):fill(1))
   check.equal(x:totable(), { { 1, 3, 6 }, { 4, 12, 15 } })
-  check.fails("cannot copy shape [3] into shape [2, 3]", x.add, x, 1, x[1])
+  check.fails("the tensor has 6 elements, but other has 3", x.add, x, 1, x[1])
   check.fails("cannot see 4 row-major elements as [2, 2]", x.view, x[{ {}, { 2, 3 } }], 2, 2)
 end)
 

@@ -1,4 +1,4 @@
-"""Runs LuaJIT on the recorded cases, on the example, and as a user would."""
+"""Runs LuaJIT on the recorded cases, on the examples, and as a user would."""
 
 import json
 import math
@@ -78,8 +78,9 @@ def test_recorded_cases(cases, column):
     assert (result.stdout, result.stderr, result.returncode) == ("515 of 515 passed\n", "", 0)
 
 
-def test_the_example_learns():
-    result = run("EXAMPLE")
+@pytest.mark.parametrize("example", ["LENET", "SPIRALS"])
+def test_the_example_learns(example):
+    result = run(example)
     label, _, accuracy = result.stdout.splitlines()[-1].partition(": ")
     assert (label, result.returncode) == ("test accuracy", 0), result.stderr
     assert float(accuracy) >= 0.97

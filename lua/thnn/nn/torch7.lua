@@ -1,0 +1,280 @@
+-- What no mark says of Torch7's modules: their arguments, their defaults and how they start.
+local THNN = require "thnn"
+local arguments = require "thnn.nn.arguments"
+local core = require "thnn.core"
+local define_layer = require "thnn.nn.layer"
+local marks = require "thnn.nn.marks"
+local nn = require "thnn.nn.module"
+local values = require "thnn.nn.values"
+
+local families = marks.families(THNN.marks)
+
+-- Torch7's fields, for the header's axes and parameters.
+local FIELDS = {
+  planes = "nInputPlane", filters = "nOutputPlane", multiplier = "nOutputPlane",
+  inputs = "inputSize", outputs = "outputSize", channels = "nOutput", features = "inputFrameSize",
+  pT = "padT", pW = "padW", pH = "padH", aT = "adjT", aW = "adjW", aH = "adjH",
+  ceilMode = "ceil_mode", batchMode = "batch_mode", ignore_index = "ignoreIndex",
+  outputHeight = "oheight", outputWidth = "owidth",
+}
+
+--- Defines each of the names. `members` go into the class, and may name its `kernel`.
+local function define(names, signature, members)
+  members = members or {}
+  for name in names:gmatch("%S+") do
+    local family = families[(members.kernel or name) .. "_updateOutput"]
+    local class = define_layer(name, marks.read(family, FIELDS, members.by_fields))
+    class.arguments = arguments.parse(signature)
+    for key, member in pairs(members) do
+      class[key] = member
+    end
+  end
+end
+
+--- Runs a function ahead of each forward call of a class.
+local function before_forward(class, prepare)
+  local updateOutput = class.updateOutput
+  function class:updateOutput(input)
+    prepare(self, values.single(self, "input", input))
+    return updateOutput(self, input)
+  end
+end
+
+-- Activations
+
+define("Threshold", "threshold=1e-6 val=0")
+define("ReLU", "", { kernel = "Threshold", threshold = 0, val = 0 })
+define("HardTanh", "min_val=-1 max_val=1")
+define("ReLU6", "", { kernel = "HardTanh", min_val = 0, max_val = 6 })
+define("HardShrink SoftShrink", "lambda=0.5")
+define("Sqrt", "eps=0")
+define("ELU", "alpha=1")
+define("SoftPlus", "beta=1", { threshold = 20 })
+define("RReLU", ("lower=0.125 upper=%.17g"):format(1 / 3))
+define("LeakyReLU", "negval=0.01", {
+  prepare = function(self) -- LeakyReLU(true) asks to work in place
+    self.negval = type(self.negval) == "boolean" and self.arguments[1].default or self.negval
+  end,
+})
+define("PReLU", "nOutputPlane=0", {
+  reset = function(self)
+    self.weight:fill(0.25)
+    return self
+  end,
+})
+define("GatedLinearUnit", "dimension=-1", { kernel = "GatedLinear" })
+before_forward(nn.GatedLinearUnit, function(self, input)
+  self.dim = core.axis_of(self.dimension, input:dim(), self.type_name)
+end)
+
+-- Linear maps
+
+--- The members of a class whose fan-in is the product of those fields.
+local function fan_in(fields)
+  return {
+    fanIn = function(self)
+      local product = 1
+      for field in fields:gmatch("%S+") do
+        product = product * self[field]
+      end
+      return product
+    end,
+  }
+end
+
+define("Linear", "inputSize outputSize bias=true")
+define("TemporalConvolution", "inputFrameSize outputFrameSize kW dW=1")
+define("TemporalSubSampling", "inputFrameSize kW dW=1", fan_in("kW"))
+local ROWS = "inputFrameSize kW dW=1 featFirst=false padW=0"
+define("TemporalRowConvolution", ROWS, fan_in("inputFrameSize kW"))
+
+local SPATIAL = "nInputPlane nOutputPlane kW kH dW=1 dH=1 padW=0"
+local DILATION, ADJUSTMENT = " dilationW=1 dilationH=1", " adjW=0 adjH=0"
+local TRANSPOSED = fan_in("nInputPlane kW kH")
+local MM = { kernel = "SpatialConvolutionMM" }
+define("SpatialConvolution SpatialConvolutionMM", SPATIAL .. " padH=padW", MM)
+define("SpatialDepthWiseConvolution", SPATIAL .. " padH=padW")
+define("SpatialDilatedConvolution", SPATIAL .. " padH=padW" .. DILATION)
+define("SpatialFullConvolution", SPATIAL .. " padH=0" .. ADJUSTMENT, TRANSPOSED)
+define("SpatialFullDilatedConvolution", SPATIAL .. " padH=0" .. DILATION .. ADJUSTMENT, TRANSPOSED)
+define("SpatialSubSampling", "nInputPlane kW kH dW=1 dH=1", fan_in("kW kH"))
+
+local VOLUMETRIC = "nInputPlane nOutputPlane kT kW kH dT=1 dW=1 dH=1 padT=0"
+local PLAIN, FULL = VOLUMETRIC .. " padW=padT padH=padW", VOLUMETRIC .. " padW=0 padH=0"
+DILATION, ADJUSTMENT = " dilationT=1" .. DILATION, " adjT=0" .. ADJUSTMENT
+TRANSPOSED = fan_in("nInputPlane kT kW kH")
+define("VolumetricConvolution VolumetricConvolutionMM", PLAIN)
+define("VolumetricDilatedConvolution", PLAIN .. DILATION)
+define("VolumetricFullConvolution", FULL .. ADJUSTMENT, TRANSPOSED)
+define("VolumetricFullDilatedConvolution", FULL .. DILATION .. ADJUSTMENT, TRANSPOSED)
+
+-- Pooling and resampling
+
+local function setter(field, value)
+  return function(self)
+    self[field] = value
+    return self
+  end
+end
+
+local MAXIMUM = { ceil_mode = false, ceil = setter("ceil_mode", true) }
+MAXIMUM.floor = setter("ceil_mode", false)
+local MEAN = { count_include_pad = true, setCountIncludePad = setter("count_include_pad", true) }
+MEAN.setCountExcludePad = setter("count_include_pad", false)
+for key, member in pairs(MAXIMUM) do
+  MEAN[key] = member
+end
+
+local PLANES = "kW kH dW=kW dH=kH padW=0 padH=0"
+local VOLUMES = "kT kW kH dT=kT dW=kW dH=kH padT=0 padW=0 padH=0"
+define("TemporalMaxPooling", "kW dW=kW")
+define("SpatialMaxPooling", PLANES, MAXIMUM)
+define("SpatialDilatedMaxPooling", PLANES .. " dilationW=1 dilationH=1", MAXIMUM)
+define("SpatialAveragePooling", "kW kH dW=1 dH=1 padW=0 padH=0", MEAN)
+define("VolumetricMaxPooling", VOLUMES, MAXIMUM)
+define("VolumetricDilatedMaxPooling", VOLUMES .. DILATION, MAXIMUM)
+define("VolumetricAveragePooling", VOLUMES, MEAN)
+define("FeatureLPPooling", "width stride power batch_mode=false")
+local SIDES = "pad_l pad_r=pad_l pad_t=pad_l pad_b=pad_l"
+define("SpatialReflectionPadding SpatialReplicationPadding", SIDES)
+local FACES = "pleft pright=pleft ptop=pleft pbottom=pleft pfront=pleft pback=pleft"
+define("VolumetricReplicationPadding", FACES)
+
+before_forward(nn.SpatialMaxPooling, function(self, input)
+  self.iheight, self.iwidth = unpack(input:size(), math.max(input:dim() - 1, 1))
+end)
+
+define("SpatialMaxUnpooling", "pooling", { by_fields = true })
+before_forward(nn.SpatialMaxUnpooling, function(self)
+  local pooling = self.pooling
+  if getmetatable(pooling) ~= nn.SpatialMaxPooling or not pooling.iwidth then
+    error("nn.SpatialMaxUnpooling: pooling must be an nn.SpatialMaxPooling that has run", 0)
+  end
+  self.indices, self.oheight, self.owidth = pooling.indices, pooling.iheight, pooling.iwidth
+end)
+
+define("SpatialUpSamplingBilinear", "scale_factor=nil oheight=nil owidth=nil", {
+  prepare = function(self)
+    if (self.scale_factor ~= nil) == (self.oheight ~= nil or self.owidth ~= nil) then
+      error("nn.SpatialUpSamplingBilinear takes a factor, or { oheight = ..., owidth = ... }", 0)
+    end
+  end,
+})
+before_forward(nn.SpatialUpSamplingBilinear, function(self, input)
+  if self.scale_factor and input:dim() == 4 then
+    self.oheight, self.owidth = input:size(3) * self.scale_factor, input:size(4) * self.scale_factor
+  end
+end)
+
+-- Normalisation
+
+define("SpatialCrossMapLRN", "size alpha=1e-4 beta=0.75 k=1")
+
+for prefix, rank in pairs({ [""] = 2, Spatial = 4, Volumetric = 5 }) do
+  define(prefix .. "BatchNormalization", "nOutput eps=1e-5 momentum=0.1 affine=true", {
+    kernel = "BatchNormalization",
+    prepare = function(self)
+      self.weight, self.bias = self.affine, self.affine
+    end,
+    reset = function(self)
+      self:draw("weight", math.random)
+      if self.bias then
+        self.bias:zero()
+      end
+      self.running_mean:zero()
+      self.running_var:fill(1)
+      return self
+    end,
+  })
+  before_forward(nn[prefix .. "BatchNormalization"], function(self, input)
+    if input:dim() ~= rank then
+      local message = "%s: input must have %d dimensions, got %d"
+      error(message:format(self.type_name, rank, input:dim()), 0)
+    end
+  end)
+end
+
+-- Embeddings
+
+--- The rows of `weight` at a vector or a matrix of indices, which count from 0.
+local LookupTable =
+  nn.class("LookupTable", nn.Module, "nIndex nOutput paddingValue=-1 maxNorm=nil normType=2")
+
+function LookupTable:complete()
+  self.weight = THNN.DoubleTensor(self.nIndex, self.nOutput)
+  self.gradWeight, self.count = self.weight:clone(), THNN.IntTensor()
+  self:reset()
+end
+
+function LookupTable:reset(stdv)
+  self:draw("weight", function()
+    local radius = math.sqrt(-2 * math.log(1 - math.random()))
+    return (stdv or 1) * radius * math.cos(2 * math.pi * math.random())
+  end)
+  return self
+end
+
+LookupTable.scaleGradByFreq = setter("shouldScaleGradByFreq", true)
+
+local function rows_of(self, input)
+  local rows = values.whole_numbers(self, input, "Long", "nn.LookupTable: input")
+  if values.single(self, "input", rows):dim() < 1 or rows:dim() > 2 then
+    error(("nn.LookupTable: input must have 1 or 2 dimensions, got %d"):format(rows:dim()), 0)
+  end
+  return rows
+end
+
+function LookupTable:updateOutput(input)
+  local rows = rows_of(self, input)
+  local flat, sizes = rows:reshape(-1), rows:size()
+  if flat:min() < 0 or flat:max() >= self.nIndex then
+    local message = "nn.LookupTable: indices count from 0 to %d, but run from %s to %s"
+    error(message:format(self.nIndex - 1, flat:min(), flat:max()), 0)
+  end
+  if self.maxNorm then
+    self:kernels().LookupTable_renorm(flat:clone(), self.weight, self.maxNorm, self.normType)
+  end
+  sizes[#sizes + 1] = self.nOutput
+  self.output = self.weight:index(1, flat):view(sizes)
+  return self.output
+end
+
+function LookupTable:updateGradInput(input)
+  self.gradInput = values.zeros(self, self.gradInput, rows_of(self, input))
+  return self.gradInput
+end
+
+function LookupTable:accGradParameters(input, gradOutput, scale)
+  self:kernels().LookupTable_accGradParameters(
+    rows_of(self, input), gradOutput, self.gradWeight, self.count, nil, nil,
+    self.shouldScaleGradByFreq == true, self.paddingValue, scale or 1
+  )
+end
+
+-- Criteria
+
+local MEANS = [[AbsCriterion DistKLDivCriterion MSECriterion MultiLabelMarginCriterion
+  SmoothL1Criterion SoftMarginCriterion]]
+define(MEANS, "sizeAverage=true")
+define("MarginCriterion", "margin=1 sizeAverage=true")
+define("MultiMarginCriterion", "p=1 weights=nil margin=1 sizeAverage=true")
+define("BCECriterion SpatialClassNLLCriterion", "weights=nil sizeAverage=true")
+define("ClassNLLCriterion", "weights=nil sizeAverage=true ignoreIndex=-100")
+
+--- LogSoftMax followed by ClassNLLCriterion. As in Torch7, the settings are the fields of `nll`.
+local CrossEntropy = nn.class("CrossEntropyCriterion", nn.Criterion)
+
+function CrossEntropy:init(...)
+  self.lsm, self.nll = nn.LogSoftMax(), nn.ClassNLLCriterion(...)
+  self.modules = { self.lsm, self.nll }
+end
+
+function CrossEntropy:updateOutput(input, target)
+  self.output = self.nll:updateOutput(self.lsm:forward(input), target)
+  return self.output
+end
+
+function CrossEntropy:updateGradInput(input, target)
+  self.gradInput = self.lsm:backward(input, self.nll:backward(self.lsm.output, target))
+  return self.gradInput
+end
