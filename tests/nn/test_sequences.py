@@ -87,6 +87,7 @@ def test_errors_name_the_cause(kind):
     for input, message in [
         (X[..., :1], r"input has shape \[4, 3, 1\], expected \[time, batch\?, 2\]"),
         (X[0, 0], r"input has shape \[2\]"),
+        (X.astype(np.int64), "input holds int64, expected reals"),
         (X[:0], "which is empty"),
         ([X, state], r"h of the state has shape \[1, 2, 3\], expected \[1, 3, 3\]"),
         ([X, LENGTHS + 2], r"lengths must be 3 numbers from 1 to 4, but are \[4 5 3\]"),

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 import numpy as np
 
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import as_indices, as_tensor, moved
+
+# The first row of a step, and the number of its rows.
+Span: TypeAlias = tuple[int, int]
 
 
 class Packing:
@@ -32,8 +37,8 @@ class Packing:
             counts = np.bincount(times).tolist()
             self._order = moved(as_tensor(order), input)
             self._rows = moved(as_tensor(times * self.batch + order[places]), input)
-        # The first row of each step, and the number of its rows.
-        self.steps = list(zip(np.cumsum([0, *counts[:-1]]).tolist(), counts, strict=True))
+        starts = np.cumsum([0, *counts[:-1]]).tolist()
+        self.spans: list[Span] = list(zip(starts, counts, strict=True))
 
     def _time_first(self, sequences: Tensor) -> Tensor:
         if not self.is_batch:

@@ -2,50 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import thnn
 from thnn._backends import type2backend
 from thnn._runtime import Tensor
+from thnn._tensors.interop import is_real
 from thnn._unmarked import gradient_name
 from thnn.nn._arrays import Value, expect_shape, go_back_from, single, table
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import uniform_bound
 from thnn.nn._module import Module, Number
-from thnn.nn._packing import Packing
+from thnn.nn._packing import Packing, Span
+
+_Kernel: TypeAlias = Callable[..., None]
+# A step's rows of the input's projection, which the gates' kernel may overwrite, and of whatever
+# else that kernel keeps; then each part of the state before the step, and after it.
+_Step: TypeAlias = tuple[Tensor, Tensor, Sequence[Tensor], Sequence[Tensor]]
 
 
 class _Trace(NamedTuple):
-    """What one direction of one layer keeps for backward, with a row for each row of its input."""
+    """What one direction of one layer gives, and keeps for backward."""
 
-    gates: Tensor  # the input's projection, unless the gates' kernel overwrites it
-    saved: Tensor  # whatever else that kernel keeps
-    before: list[Tensor]  # each part of the state
-    after: list[Tensor]
-
-    def step(self, start: int, count: int) -> _Trace:
-        gates, saved = self.gates.narrow(0, start, count), self.saved.narrow(0, start, count)
-        return _Trace(
-            gates, saved, _rows(self.before, start, count), _rows(self.after, start, count)
-        )
+    output: Tensor
+    steps: dict[Span, _Step]  # in the order in which they ran
 
 
 def _rows(tensors: list[Tensor], start: int, count: int) -> list[Tensor]:
     return [tensor.narrow(0, start, count) for tensor in tensors]
 
 
-def _copy(targets: list[Tensor], sources: list[Tensor]) -> None:
-    for target, source in zip(targets, sources, strict=True):
-        target.copy_(source)
-
-
 class _Recurrent(Declared, Module):
-    # The widths of a projection and of `_Trace.saved`, in hidden sizes.
+    # The widths of a projection and of what the gates' kernel saves, in hidden sizes.
     gate_count: ClassVar[int]
     saved_count: ClassVar[int]
     state_names: ClassVar[tuple[str, ...]]
+    gates_kernel: ClassVar[str]
 
     input_size: int
     hidden_size: int
@@ -91,9 +87,9 @@ class _Recurrent(Declared, Module):
     def _scratch(self, name: str, *shape: int) -> Tensor:
         return self.buffer(name, self.stored_tensor("weight_ih_l0")).resize_(shape)
 
-    def _kernel(self, name: str, *arguments: Any) -> None:
+    def _kernel(self, name: str) -> _Kernel:
         backend = type2backend[type(self.prototype)]
-        getattr(backend, name)(backend.library_state, *arguments)
+        return functools.partial(getattr(backend, name), backend.library_state)
 
     def _linear(self, name: str, spell: Callable[[str], str] = str) -> tuple[Tensor, Tensor | None]:
         """The weight and the bias of a projection, or with `gradient_name` their gradients."""
@@ -115,6 +111,8 @@ class _Recurrent(Declared, Module):
             raise ValueError(
                 f"input has shape {list(sequences.shape)}, expected [{axes}, {self.input_size}]"
             )
+        if not is_real(sequences.dtype):
+            raise TypeError(f"input holds {sequences.dtype}, expected reals")
         if not sequences.numel():
             raise ValueError(f"input has shape {list(sequences.shape)}, which is empty")
         return sequences, rest[0] if rest else None, lengths
@@ -141,11 +139,8 @@ class _Recurrent(Declared, Module):
         memory._passes = None
         sequences, initial, lengths = self._split(input)
         packing = Packing(sequences, self.batch_first, lengths)
-        state, rows, passes = (
-            self._take_state(initial, packing, "state"),
-            packing.pack(sequences),
-            [],
-        )
+        state = self._take_state(initial, packing, "state")
+        rows, passes, orders = packing.pack(sequences), [], (packing.spans, packing.spans[::-1])
         for layer in range(self.num_layers):
             noise = None
             if layer and self.dropout and self.is_training:
@@ -153,44 +148,47 @@ class _Recurrent(Declared, Module):
                 noise = self._scratch(f"noise{layer}", *rows.shape).bernoulli_(keep).mul_(1 / keep)
                 rows = thnn.mul(rows, noise, out=self.buffer(f"dropped{layer}", rows))
             traces = [
-                self._run(name, rows, [part.select(0, place) for part in state], steps)
-                for (place, name), steps in self._walks(layer, packing)
+                self._run(name, rows, [part.select(0, place) for part in state], spans)
+                for (place, name), spans in zip(self._directions(layer), orders, strict=False)
             ]
             passes.append((rows, noise, traces))
-            rows, *others = (trace.after[0] for trace in traces)
+            rows, *others = (trace.output for trace in traces)
             if others:
                 rows = thnn.cat([rows, *others], 1, out=self.buffer(f"joined{layer}", rows))
         memory._packing, memory._passes, memory.went_back_from = packing, passes, None
         output = packing.unpack(rows)
         return [output, self._give_state(state, packing)] if self.return_state else output
 
-    def _walks(self, layer: int, packing: Packing) -> list[tuple[tuple[int, str], list[Any]]]:
-        """Each direction, with the steps in its order."""
-        orders = packing.steps, packing.steps[::-1]
-        return list(zip(self._directions(layer), orders, strict=False))
-
-    def _run(self, name: str, rows: Tensor, state: list[Tensor], steps: list[Any]) -> _Trace:
+    def _run(self, name: str, rows: Tensor, state: list[Tensor], spans: list[Span]) -> _Trace:
         """Takes `state` through one direction of one layer."""
 
         def block(label: str, widths: int = 1) -> Tensor:
             return self._scratch(f"{label}_{name}", len(rows), widths * self.hidden_size)
 
-        trace = _Trace(
-            block("gates", self.gate_count),
-            block("saved", self.saved_count),
-            [block(f"old_{part}") for part in self.state_names],
-            [block(f"new_{part}") for part in self.state_names],
-        )
-        ones, recalled = self.buffer("ones", trace.gates), self.buffer("recalled", trace.gates)
-        self._kernel("Linear_updateOutput", rows, trace.gates, *self._linear(f"ih_{name}"), ones)
+        def cut(whole: Tensor) -> list[Tensor]:
+            return [whole.narrow(0, start, count) for start, count in spans]
+
+        gates, saved = block("gates", self.gate_count), block("saved", self.saved_count)
+        states = [block(f"new_{part}") for part in self.state_names]
+        ones, recalled = self.buffer("ones", gates), self.buffer("recalled", gates)
+        project = self._kernel("Linear_updateOutput")
+        finish, advance = self._kernel(f"{self.gates_kernel}_updateOutput"), self._advance
+        project(rows, gates, *self._linear(f"ih_{name}"), ones)
         weight, bias = self._linear(f"hh_{name}")
-        for start, count in steps:
-            step, running = trace.step(start, count), _rows(state, 0, count)
-            _copy(step.before, running)
-            self._kernel("Linear_updateOutput", step.before[0], recalled, weight, bias, ones)
-            self._advance(step, recalled)
-            _copy(running, step.after)
-        return trace
+        steps: dict[Span, _Step] = {}
+        pieces = zip(spans, cut(gates), cut(saved), *map(cut, states), strict=True)
+        # While the same sequences run, a step reads the state where the last one wrote it.
+        for count, stretch in itertools.groupby(pieces, lambda piece: piece[0][1]):
+            running = _rows(state, 0, count)
+            before = [part.clone() for part in running]
+            for span, own_gates, own_saved, *after in stretch:
+                project(before[0], recalled, weight, bias, ones)
+                steps[span] = step = own_gates, own_saved, before, after
+                advance(finish, step, recalled)
+                before = after
+            for part, last in zip(running, before, strict=True):
+                part.copy_(last)
+        return _Trace(states[0], steps)
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
@@ -209,10 +207,10 @@ class _Recurrent(Declared, Module):
         for layer in reversed(range(self.num_layers)):
             rows, noise, traces = memory._passes[layer]
             rows, terms = rows if layer else packing.pack(sequences), []
-            for side, ((place, name), steps) in enumerate(self._walks(layer, packing)):
+            for side, (place, name) in enumerate(self._directions(layer)):
                 incoming = gradient.narrow(1, side * self.hidden_size, self.hidden_size)
                 own = [part.select(0, place) for part in carried]
-                gates = self._run_back(name, traces[side], incoming, own, steps, scale)
+                gates = self._run_back(name, traces[side], incoming, own, scale)
                 self._accumulate(f"ih_{name}", rows, gates, scale)
                 if propagate or layer:
                     terms.append(self._project_back(f"ih_{name}", rows, gates))
@@ -226,42 +224,41 @@ class _Recurrent(Declared, Module):
         return gradInput if isinstance(input, list) else gradInput[0]
 
     def _run_back(
-        self,
-        name: str,
-        trace: _Trace,
-        incoming: Tensor,
-        carried: list[Tensor],
-        steps: list[Any],
-        scale: Number,
+        self, name: str, trace: _Trace, incoming: Tensor, carried: list[Tensor], scale: Number
     ) -> Tensor:
         """Takes the state's gradient back through `_run`. Returns the input's projection's."""
-        projections = self._projection_gradients(trace.gates.shape)
-        for start, count in reversed(steps):
-            step, running = trace.step(start, count), _rows(carried, 0, count)
+        width = self.gate_count * self.hidden_size
+        projections = self._projection_gradients((len(incoming), width))
+        weight, spare = self.stored_tensor(f"weight_hh_{name}"), self.buffer("spare", incoming)
+        project = self._kernel("Linear_updateGradInput")
+        finish = self._kernel(f"{self.gates_kernel}_updateGradInput")
+        hidden = {start: before[0] for (start, _), (_, _, before, _) in trace.steps.items()}
+        for (start, count), step in reversed(trace.steps.items()):
+            running, gates = _rows(carried, 0, count), _rows(projections, start, count)
             running[0].add_(incoming.narrow(0, start, count))
-            gates = _rows(projections, start, count)
-            direct = self._retreat(step, running, gates)
-            running[0].copy_(self._project_back(f"hh_{name}", step.before[0], gates[-1]))
+            direct = self._retreat(finish, step, running, gates, spare)
+            project(hidden[start], gates[-1], running[0], weight)
             if direct is not None:
                 running[0].add_(direct)
-        self._accumulate(f"hh_{name}", trace.before[0], projections[-1], scale)
+        rows = thnn.cat([hidden[start] for start in sorted(hidden)], out=self.buffer("old", weight))
+        self._accumulate(f"hh_{name}", rows, projections[-1], scale)
         return projections[0]
 
     def _project_back(self, name: str, rows: Tensor, gradient: Tensor) -> Tensor:
         result, weight = self.buffer(f"back_{name}", rows), self.stored_tensor(f"weight_{name}")
-        self._kernel("Linear_updateGradInput", rows, gradient, result, weight)
+        self._kernel("Linear_updateGradInput")(rows, gradient, result, weight)
         return result
 
     def _accumulate(self, name: str, rows: Tensor, gradient: Tensor, scale: Number) -> None:
         tensors = *self._linear(name), *self._linear(name, gradient_name), self.buffer("ones", rows)
-        self._kernel("Linear_accGradParameters", rows, gradient, None, *tensors, scale)
+        self._kernel("Linear_accGradParameters")(rows, gradient, None, *tensors, scale)
 
     def release(self) -> None:
         own = vars(self._thread_workspace.own)
         for name in [name for name in own if name.startswith("_")]:
             del own[name]
 
-    def _advance(self, step: _Trace, recalled: Tensor) -> None:
+    def _advance(self, kernel: _Kernel, step: _Step, recalled: Tensor) -> None:
         """Fills in a step, given the projection of its old hidden state."""
         raise NotImplementedError
 
@@ -269,7 +266,14 @@ class _Recurrent(Declared, Module):
         """Room for that of the input's projection, and for the state's if it differs."""
         raise NotImplementedError
 
-    def _retreat(self, step: _Trace, carried: list[Tensor], gates: list[Tensor]) -> Tensor | None:
+    def _retreat(
+        self,
+        kernel: _Kernel,
+        step: _Step,
+        carried: list[Tensor],
+        gates: list[Tensor],
+        spare: Tensor,
+    ) -> Tensor | None:
         """Fills in `gates`, and takes all but the first of `carried` a step back.
 
         Returns the old hidden state's gradient apart from its projection, if it has one.
@@ -286,33 +290,49 @@ class LSTM(_Recurrent):
     """
 
     gate_count, saved_count, state_names = 4, 0, ("h", "c")
+    gates_kernel = "LSTMFused"
 
-    def _advance(self, step: _Trace, recalled: Tensor) -> None:
-        cell = step.before[1]
-        self._kernel("LSTMFused_updateOutput", step.gates, recalled, None, None, cell, *step.after)
+    def _advance(self, kernel: _Kernel, step: _Step, recalled: Tensor) -> None:
+        gates, _, (_, cell), after = step
+        kernel(gates, recalled, None, None, cell, *after)
 
     def _projection_gradients(self, shape: tuple[int, ...]) -> list[Tensor]:
         return [self._scratch("gradGates", *shape)]
 
-    def _retreat(self, step: _Trace, carried: list[Tensor], gates: list[Tensor]) -> None:
-        cells, result = (step.before[1], step.after[1]), self.buffer("gradCell", step.gates)
-        self._kernel("LSTMFused_updateGradInput", step.gates, *gates, *cells, *carried, result)
-        carried[1].copy_(result)
+    def _retreat(
+        self,
+        kernel: _Kernel,
+        step: _Step,
+        carried: list[Tensor],
+        gates: list[Tensor],
+        spare: Tensor,
+    ) -> None:
+        activated, _, (_, old_cell), (_, new_cell) = step
+        kernel(activated, *gates, old_cell, new_cell, *carried, spare)
+        carried[1].copy_(spare)
 
 
 class GRU(_Recurrent):
     """Takes x, [x, h], [x, lengths] or [x, h, lengths], and gives [output, h]. See LSTM."""
 
     gate_count, saved_count, state_names = 3, 5, ("h",)
+    gates_kernel = "GRUFused"
 
-    def _advance(self, step: _Trace, recalled: Tensor) -> None:
-        states = *step.before, *step.after
-        self._kernel("GRUFused_updateOutput", step.gates, recalled, None, None, *states, step.saved)
+    def _advance(self, kernel: _Kernel, step: _Step, recalled: Tensor) -> None:
+        gates, saved, (before,), (after,) = step
+        kernel(gates, recalled, None, None, before, after, saved)
 
     def _projection_gradients(self, shape: tuple[int, ...]) -> list[Tensor]:
         return [self._scratch(name, *shape) for name in ("gradGates", "gradRecalled")]
 
-    def _retreat(self, step: _Trace, carried: list[Tensor], gates: list[Tensor]) -> Tensor:
-        direct = self.buffer("gradState", step.gates)
-        self._kernel("GRUFused_updateGradInput", *gates, *carried, direct, step.saved)
-        return direct
+    def _retreat(
+        self,
+        kernel: _Kernel,
+        step: _Step,
+        carried: list[Tensor],
+        gates: list[Tensor],
+        spare: Tensor,
+    ) -> Tensor:
+        _, saved, _, _ = step
+        kernel(*gates, *carried, spare, saved)
+        return spare
