@@ -72,6 +72,7 @@ def test_only_pytorchs_layout_skips_its_counter():
     "rule",
     [
         {"m": "", "m.a": "body", "m.a.7.weight": "body.1.weight", "m.ab": None},
+        {"m.": "", "m.a.": "body.", "m.a.7.": "body.1", "m.ab.": None},
         {"m.a.0.weight": "body.0.weight", "m.a.7.weight": "body.1.weight"}
         | {"m.head.weight": "head.weight", "m.ab.weight": None},
         lambda key: None if "ab" in key else key[2:].replace("a.", "body.").replace("7", "1"),
@@ -79,6 +80,11 @@ def test_only_pytorchs_layout_skips_its_counter():
 )
 def test_renaming(rule):
     state = reals("m.a.0.weight", "m.a.7.weight", "m.head.weight", "m.ab.weight")
+    assert slopes(network().load_state_dict(state, rename=rule)) == [1, 2, 3]
+
+
+def test_the_empty_prefix_is_that_of_every_key():
+    state, rule = reals("0.weight", "1.weight", "head.weight"), {"": "body", "head": "head"}
     assert slopes(network().load_state_dict(state, rename=rule)) == [1, 2, 3]
 
 

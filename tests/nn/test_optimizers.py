@@ -92,6 +92,15 @@ def gradients_of(net):
     return [layer.gradWeight.item() for layer in net]
 
 
+def test_adam_and_adamw_refuse_each_others_state():
+    net = nn.PReLU()
+    for saver, loader in (nn.Adam, nn.AdamW), (nn.AdamW, nn.Adam):
+        state = saver(net, weight_decay=0.5).state_dict()
+        assert saver(net).load_state_dict(state).weight_decay == 0.5
+        with pytest.raises(ValueError, match="decoupled_weight_decay is"):
+            loader(net).load_state_dict(state)
+
+
 def test_a_tied_weight_decays_once():
     net = tied()
     net.zero_grad()
@@ -100,7 +109,7 @@ def test_a_tied_weight_decays_once():
 
 
 @pytest.mark.parametrize("given", [lambda net: net, list, lambda net: iter([net, net[0]])])
-@pytest.mark.parametrize(("norm_type", "norm"), [(2, 5), (1, 7), (np.inf, 4)])
+@pytest.mark.parametrize(("norm_type", "norm"), [(2, 5), (1, 7), (np.inf, 4), ("inf", 4)])
 def test_clipping_counts_a_tied_gradient_once(given, norm_type, norm):
     net = tied()
     for limit in np.inf, 8:

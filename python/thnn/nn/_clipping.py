@@ -18,13 +18,14 @@ from thnn.nn._module import Module
 def clip_grad_norm(
     modules: Module | Iterable[Module],
     max_norm: float,
-    norm_type: float = 2,
+    norm_type: float | str = 2,
     error_if_nonfinite: bool = False,
 ) -> float:
     """Scales the gradients together, so that their norm as one vector is at most `max_norm`.
 
     Returns the norm that they had. One that is not finite spoils them, unless it is an error.
     """
+    norm_type = float(norm_type)  # PyTorch takes "inf"
     if not (max_norm >= 0 and norm_type > 0):
         raise ValueError(
             "clip_grad_norm: max_norm must be at least 0 and norm_type positive, but they are "

@@ -271,6 +271,10 @@ class Adam(Optimizer):
 class AdamW(Adam):
     """Adam, whose weight decay shrinks the weight itself and stays out of the running means."""
 
+    # Saved so that neither this nor Adam loads the other's state, and misreads its `weight_decay`.
+    decoupled_weight_decay = True
+    saved_settings = (*Adam.saved_settings, "decoupled_weight_decay")
+
     def __init__(
         self,
         module: Module,

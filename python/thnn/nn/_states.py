@@ -31,14 +31,16 @@ class Unmatched(NamedTuple):
 
 
 def _renamed(key: str, rule: Rule | None) -> str | None:
-    """In a mapping, the longest of the key's dotted prefixes decides."""
+    """In a mapping, the longest of the key's prefixes decides. One may end in its dot."""
     if not isinstance(rule, Mapping):
         return key if rule is None else rule(key)
     parts = key.split(".")
-    for end in range(len(parts), 0, -1):
-        if (prefix := ".".join(parts[:end])) in rule:
-            start = rule[prefix]
-            return ".".join([start, *parts[end:]]).lstrip(".") if isinstance(start, str) else start
+    for end in range(len(parts), -1, -1):
+        for prefix in ".".join(parts[:end]), ".".join([*parts[:end], ""]):
+            if prefix in rule:
+                if not isinstance(start := rule[prefix], str):
+                    return start
+                return ".".join([start.rstrip("."), *parts[end:]]).lstrip(".")
     return key
 
 
