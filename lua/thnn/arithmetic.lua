@@ -155,7 +155,7 @@ for _, name in ipairs({ "addcmul", "addcdiv" }) do
   end
 end
 
-for name in ("abs neg sign sqrt exp log tanh sigmoid floor ceil round"):gmatch("%S+") do
+for name in ("abs neg sign sqrt exp log tanh sigmoid floor ceil"):gmatch("%S+") do
   Tensor[name] = function(self, extra)
     expect_no_more(name, extra)
     run(self, name, 1, self, self)
@@ -187,7 +187,8 @@ end
 -- New tensors and numbers
 
 for _, name in ipairs({ "eq", "ne", "lt", "le", "gt", "ge" }) do
-  Tensor[name] = function(self, other)
+  Tensor[name] = function(self, other, extra)
+    expect_no_more(name, extra)
     if is_tensor(other) then
       return make(self, name, { "Byte" }, self, operand(self, other, name))
     end

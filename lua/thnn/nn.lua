@@ -11,9 +11,13 @@ require "thnn.nn.torch7"
 
 local families = marks.families(THNN.marks)
 
+-- Their marks do not make a module: the caller sizes the output of one, and scatters the weight's
+-- gradient of the other.
+local NEEDS_CODE = { SparseLinear = true, IndexLinear = true }
+
 for kernel, family in pairs(families) do
   local name = kernel:match("^(.+)_updateOutput$")
-  if name and #family > 0 and not nn[name] then
+  if name and #family > 0 and not (nn[name] or NEEDS_CODE[name]) then
     define_layer(name, marks.read(family, {}))
   end
 end

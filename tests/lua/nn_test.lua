@@ -82,7 +82,8 @@ local function networks()
     { nn.GRUFused(), { random(2, 6), random(2, 6), random(2, 2), nil, random(6) } },
     { nn.SpatialGridSamplerBilinear(), { random(1, 2, 3, 3), random(1, 2, 2, 2) } },
     { nn.LookupTableBag(4, 2, 1), { keys, THNN.IntTensor({ 0, 2 }) } },
-    { nn.SpatialConvolutionLocal(2, 1, 2, 2, 1, 1, 0, 0, 3, 3, 2, 2), random(2, 3, 3) },
+    { nn.SpatialConvolutionLocal(2, 1, 3, 3, 2, 2), random(2, 3, 3) },
+    { nn.SpatialConvolutionMap(new({ { 0, 0 }, { 1, 0 } }), 2, 1), random(2, 3, 3) },
   }
 end
 
@@ -107,12 +108,6 @@ function tests.a_converted_clone_gives_the_same()
         check.equal(tensor:totable(), leaves(want)[index]:totable(), 1e-5)
       end
     end
-  end
-end
-
-function tests.every_layer_with_a_gradient_is_a_module()
-  for _, kernel in ipairs(THNN.marks) do
-    assert(not kernel.backward_of or nn[kernel.backward_of:match("^(.*)_")], kernel.name)
   end
 end
 
@@ -142,6 +137,8 @@ function tests.errors_name_the_module_and_the_argument()
   check.fails("there is no argument q", nn.Dropout, { q = 1 })
   check.fails("p must be at least 0 and below 1, got 1", nn.Dropout, 1)
   check.fails("sizes must be whole numbers from 0 up, or one -1", nn.View, -1, -1)
+  check.fails("connTable must have rows of two planes", nn.SpatialConvolutionMap, 2, 1, 1)
+  check.fails("takes a factor, or { oheight", nn.SpatialUpSamplingBilinear, { owidth = 2 })
   check.fails("has no bias that it can do without", gates.noBias, gates)
   for _, case in ipairs({
     { gates, x, "input must be {input, hidden, hx, [bias1], [bias2]}, got torch.DoubleTensor" },
@@ -151,6 +148,7 @@ function tests.errors_name_the_module_and_the_argument()
     { nn.JoinTable(3), { x, x }, "nn.JoinTable: no dimension 3 among 2" },
     { nn.SelectTable(3), { x, x }, "no entry 3 among 2" },
     { with(nn.ParallelTable(), nn.Tanh()), { x, x }, "must be a table of 1, got a table of 2" },
+    { nn.SpatialConvolutionMap(new({ { 257, 0 } }), 1, 1):bfloat16(), x, "rounds connTable" },
     { nn.View(4), x, "nn.View(4): an input of size [2, 3] does not divide into samples" },
     { nn.SpatialBatchNormalization(3), x, "input must have 4 dimensions, got 2" },
     { nn.LookupTable(2, 2), new({ 1, 2 }), "indices count from 0 to 1, but run from 1 to 2" },
@@ -173,6 +171,7 @@ nn.Sequential() {
 }]])
   check.fails("remove: no position 4 among 3", network.remove, network, 4)
   check.fails("insert: no position 0 among 4", network.insert, network, nn.Tanh(), 0)
+  check.fails("add: nn.ReLU is a class", network.add, network, nn.ReLU)
   check.fails("a container cannot hold itself", network.add, network:get(1), network)
 end
 
@@ -290,6 +289,53 @@ function tests.unpooling_follows_its_pooling()
   local x = THNN.FloatTensor({ { { 1, 2, 4, 3, 9 } } })
   check.equal(network:forward(x):totable(), { { { 0, 2, 4, 0, 0 } } })
   check.equal(network:backward(x, x):totable(), { { { 0, 2, 4, 0, 0 } } })
+end
+
+function tests.volumetric_unpooling_follows_its_pooling()
+  local pooling = nn.VolumetricMaxPooling(2, 1, 1)
+  local network = with(nn.Sequential(), pooling, nn.VolumetricMaxUnpooling(pooling))
+  local x = new({ { { { 1, 5 } }, { { 2, 4 } }, { { 9, 9 } } } })
+  check.equal(network:forward(x):view(-1):totable(), { 0, 5, 2, 0, 0, 0 })
+  check_gradients(network, x)
+end
+
+function tests.fractional_pooling_takes_the_window_first()
+  for _, case in ipairs({
+    { nn.SpatialFractionalMaxPooling(2, 3, 4, 5), { 2, 1, 9, 8 }, { 2, 1, 5, 4 } },
+    { nn.SpatialFractionalMaxPooling(2, 2, 0.5, 0.25), { 3, 9, 6 }, { 3, 2, 3 } },
+    { nn.VolumetricFractionalMaxPooling(2, 2, 2, 0.5, 3, 1), { 1, 3, 5, 4 }, { 1, 1, 3, 2 } },
+  }) do
+    local x = random(unpack(case[2]))
+    check.equal(case[1]:forward(x):size(), case[3])
+    check_gradients(case[1], x)
+  end
+end
+
+function tests.a_module_in_two_places_is_refused_where_it_would_be_wrong()
+  local x, tanh, message = random(2), nn.Tanh(), "holds one nn.Tanh twice"
+  local chain = with(nn.Sequential(), tanh, nn.ReLU(), with(nn.Sequential(), tanh))
+  check.equal(chain:forward(x):totable(), x:clone():tanh():clamp(0, 1):tanh():totable(), 1e-12)
+  check.fails(message, chain.backward, chain, x, x)
+  for _, container in ipairs({ nn.ParallelTable(), nn.ConcatTable(), nn.Concat(1) }) do
+    check.fails(message, container.forward, with(container, tanh, tanh), { x, x })
+  end
+end
+
+function tests.weights_that_overlap_in_part_step_once()
+  for first = 1, 2 do
+    local part, whole = nn.Linear(1, 1, false), nn.Linear(1, 2, false)
+    part.weight = whole.weight:zero():narrow(1, first, 1)
+    part.gradWeight = whole.gradWeight:fill(1):narrow(1, first, 1)
+    with(nn.ConcatTable(), part, whole):updateParameters(1)
+    check.equal({ whole.weight:view(2):totable(), whole.gradWeight:sum() }, { { -1, -1 }, 2 })
+  end
+end
+
+function tests.a_first_layer_can_go_without_its_input_gradient()
+  local network, x = with(nn.Sequential(), nn.SpatialConvolution(1, 1, 1, 1)), new({ { { 3 } } })
+  network:get(1).gradInput = nil
+  network:forward(x)
+  check.equal({ network:backward(x, x) == nil, network:get(1).gradWeight:item() }, { true, 9 })
 end
 
 check.run(tests)

@@ -1,5 +1,6 @@
 """With the same arguments, Torch7's modules do the same in Lua and in Python."""
 
+import inspect
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from thnn import nn
 RNG = np.random.default_rng(0)
 VECTORS, SERIES, IMAGES, CLIPS = (3, 4), (2, 7, 4), (2, 4, 7, 8), (2, 2, 5, 6, 7)
 CLASSES, WEIGHTS = np.array([3, 0, 1]), np.array([0.5, 1, 2, 3])
+CONNECTIONS = np.array([[0, 0], [3, 0], [1, 1]])
 SIGNS = np.where(np.eye(3, 4), 1.0, -1)
 
 # Each runs with all of its arguments, and then with ever fewer, down to the required ones.
@@ -30,6 +32,7 @@ MODULES = {
     "LeakyReLU": ([], [0.5], VECTORS),
     "PReLU": ([], [4], VECTORS),
     "GatedLinearUnit": ([], [], VECTORS),
+    "GatedLinear": ([], [], VECTORS),
     "Dropout": ([], [0.25, True], VECTORS),
     "Linear": ([4, 2], [False], VECTORS),
     "LookupTable": ([5, 2], [0, 0.5, 1], CLASSES),
@@ -42,6 +45,9 @@ MODULES = {
     "SpatialDilatedConvolution": ([4, 1, 3, 2], [2, 3, 1, 0, 2, 3], IMAGES),
     "SpatialFullConvolution": ([4, 1, 3, 2], [2, 3, 1, 2, 1, 2], IMAGES),
     "SpatialFullDilatedConvolution": ([4, 1, 3, 2], [2, 3, 1, 2, 2, 3, 1, 2], IMAGES),
+    "SpatialConvolutionLocal": ([4, 1, 8, 7, 3, 2], [2, 3, 1, 0], IMAGES),
+    "SpatialConvolutionMap": ([CONNECTIONS, 3, 2], [2, 3], IMAGES),
+    "SpatialFullConvolutionMap": ([CONNECTIONS, 3, 2], [2, 3], IMAGES),
     "SpatialSubSampling": ([4, 3, 2], [2, 3], IMAGES),
     "VolumetricConvolution": ([2, 1, 1, 3, 2], [2, 3, 4, 1, 2, 0], CLIPS),
     "VolumetricConvolutionMM": ([2, 1, 1, 3, 2], [2, 3, 4, 1, 2, 0], CLIPS),
@@ -63,6 +69,8 @@ MODULES = {
     "VolumetricReplicationPadding": ([1], [2, 0, 3, -1, 0], CLIPS),
     "SpatialUpSamplingNearest": ([2], [], IMAGES),
     "SpatialUpSamplingBilinear": ([2], [], IMAGES),
+    "VolumetricUpSamplingNearest": ([2], [], CLIPS),
+    "VolumetricUpSamplingTrilinear": ([2], [], CLIPS),
     "SpatialCrossMapLRN": ([3], [0.5, 1, 2], IMAGES),
     "BatchNormalization": ([4], [0.5, 0.25, False], VECTORS),
     "SpatialBatchNormalization": ([4], [0.5, 0.25, False], IMAGES),
@@ -141,3 +149,23 @@ def test_criterion(name):
         lines += [f"show(c:{step}({lua(x)}, {lua(target)}))" for step in ("forward", "backward")]
         expected += [criterion.forward(x, target), criterion.backward(x, target)]
     assert_prints(lines, expected)
+
+
+def test_namesakes_need_as_many_arguments():
+    """A constructor that came from the header would take the kernel's instead."""
+    lines = []
+    for name, kind in inspect.getmembers(nn, inspect.isclass):
+        is_optional = [
+            x.default is not x.empty or x.kind > x.POSITIONAL_OR_KEYWORD
+            for x in inspect.signature(kind).parameters.values()
+        ]
+        # In Lua, upsampling's factor and sizes stand in for each other.
+        if not all(is_optional) and not name.endswith("linear"):
+            count = is_optional.count(False)
+            lines += [f"assert(not nn.{name} or required(nn.{name}) == {count}, '{name}')"]
+    counter = """local function required(class)
+      local count = 0
+      for _, x in ipairs(class.arguments) do count = count + (x.is_optional and 0 or 1) end
+      return count
+    end"""
+    assert_prints([counter, *lines, "show(1)"], [1])

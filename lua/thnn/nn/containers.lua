@@ -21,6 +21,8 @@ end
 local function insert(self, caller, module, position)
   if type(module) ~= "table" or not module.forward then
     error(("%s: module must be a module, got %s"):format(caller, core.describe(module)), 3)
+  elseif rawget(module, "__index") == module and module.type_name then
+    error(("%s: %s is a class; call it to make a module"):format(caller, module.type_name), 3)
   end
   nn.Module.apply(module, function(inner)
     if inner == self then
@@ -29,6 +31,18 @@ local function insert(self, caller, module, position)
   end)
   local last = #self.modules + 1
   table.insert(self.modules, expect_position(caller, position or last, last), module)
+end
+
+--- A module has one `output`, so its second call would overwrite what its first gave.
+local function expect_distinct(container)
+  local seen = {}
+  nn.Module.apply(container, function(module)
+    if seen[module] then
+      local message = "%s holds one %s twice: use a clone, which may share its parameters"
+      error(message:format(container.type_name, module.type_name or "module"), 0)
+    end
+    seen[module] = true
+  end)
 end
 
 function Container:add(module)
@@ -91,6 +105,7 @@ function Sequential:updateOutput(input)
 end
 
 function Sequential:route(input, gradOutput, step)
+  expect_distinct(self)
   for index = #self.modules, 1, -1 do
     local before = self.modules[index - 1]
     gradOutput = step(self.modules[index], before and before.output or input, gradOutput)
@@ -102,6 +117,7 @@ end
 local ParallelTable = nn.class("ParallelTable", Container)
 
 function ParallelTable:updateOutput(input)
+  expect_distinct(self)
   local outputs = {}
   for index, item in ipairs(values.list(self, "input", input, #self.modules)) do
     outputs[index] = self.modules[index]:forward(item)
@@ -123,6 +139,7 @@ end
 local ConcatTable = nn.class("ConcatTable", Container)
 
 local function branch(self, input)
+  expect_distinct(self)
   local outputs = {}
   for index, module in ipairs(self.modules) do
     outputs[index] = module:forward(input)

@@ -184,7 +184,8 @@ local function backward_argument(layer, kernel, parameter, accumulating)
   return parameter.origin and own(field) or "nil"
 end
 
---- Each kernel runs if a tensor is there whose gradient it gives to this method.
+--- Each kernel runs if a tensor is there whose gradient it gives to this method. As in Torch7,
+-- a `gradInput` of nil spares a first layer that work.
 local function backward_method(layer, accumulating)
   local statements = {}
   for _, kernel in ipairs(layer.backward) do
@@ -195,7 +196,7 @@ local function backward_method(layer, accumulating)
     end
     if #owners > 0 then
       local may_lack = accumulating or layer.takes_table
-      local condition = may_lack and table.concat(owners, " or ") or "true"
+      local condition = may_lack and table.concat(owners, " or ") or "self.gradInput"
       statements[#statements + 1] = ("if %s then %s end"):format(condition, call(kernel, arguments))
     end
   end

@@ -139,13 +139,12 @@ end
 
 function Module:updateParameters(learningRate)
   local parameters, gradients = self:parameters()
-  local done = {} -- by address, since two tensors may be views of the same
+  local unspent = sharing.copies(gradients) -- so that what several view is applied once
   for index, parameter in ipairs(parameters) do
-    local gradient = gradients[index]
-    local key, partner = sharing.address(gradient), sharing.address(parameter)
-    if done[key] ~= partner then
-      done[key] = partner
-      parameter:add(-learningRate, gradient)
+    local shared = unspent[gradients[index]]
+    parameter:add(-learningRate, shared or gradients[index])
+    if shared then
+      shared:zero()
     end
   end
 end

@@ -4,7 +4,7 @@ local core = require "thnn.core"
 
 local sharing = {}
 
-function sharing.address(tensor)
+local function address(tensor)
   return tonumber(ffi.cast("uintptr_t", tensor.pointer.data))
 end
 
@@ -25,7 +25,7 @@ end
 local function blocks_of(tensors)
   local spans, blocks, block = {}, {}, nil
   for _, tensor in ipairs(tensors) do
-    local first, length = sharing.address(tensor), math.min(tensor:nElement(), 1)
+    local first, length = address(tensor), math.min(tensor:nElement(), 1)
     for axis, stride in ipairs(length > 0 and strides_of(tensor) or {}) do
       length = length + (tensor:size(axis) - 1) * stride
     end
@@ -51,7 +51,7 @@ local function lay_out(tensors)
     if not block.place then
       block.place, length = length, length + (block.stop - block.first) / size
     end
-    places[index] = block.place + (sharing.address(tensor) - block.first) / size
+    places[index] = block.place + (address(tensor) - block.first) / size
   end
   return places, length
 end
@@ -86,7 +86,7 @@ local function earlier_vector(tensors)
   local places, length = lay_out(tensors)
   local first = tensors[1]
   for index, tensor in ipairs(tensors) do
-    local place = (sharing.address(tensor) - sharing.address(first)) / element_size(first)
+    local place = (address(tensor) - address(first)) / element_size(first)
     if tensor.pointer.storage ~= first.pointer.storage or place ~= places[index] - places[1] then
       return nil
     end

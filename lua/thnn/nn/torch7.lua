@@ -15,7 +15,8 @@ local FIELDS = {
   inputs = "inputSize", outputs = "outputSize", channels = "nOutput", features = "inputFrameSize",
   pT = "padT", pW = "padW", pH = "padH", aT = "adjT", aW = "adjW", aH = "adjH",
   ceilMode = "ceil_mode", batchMode = "batch_mode", ignore_index = "ignoreIndex",
-  outputHeight = "oheight", outputWidth = "owidth",
+  outputDepth = "odepth", outputHeight = "oheight", outputWidth = "owidth",
+  inputHeight = "iH", inputWidth = "iW",
 }
 
 --- Defines each of the names. `members` go into the class, and may name its `kernel`.
@@ -62,10 +63,12 @@ define("PReLU", "nOutputPlane=0", {
     return self
   end,
 })
-define("GatedLinearUnit", "dimension=-1", { kernel = "GatedLinear" })
-before_forward(nn.GatedLinearUnit, function(self, input)
-  self.dim = core.axis_of(self.dimension, input:dim(), self.type_name)
-end)
+for _, name in ipairs({ "GatedLinear", "GatedLinearUnit" }) do
+  define(name, "dimension=-1", { kernel = "GatedLinear" })
+  before_forward(nn[name], function(self, input)
+    self.dim = core.axis_of(self.dimension, input:dim(), self.type_name)
+  end)
+end
 
 -- Linear maps
 
@@ -98,6 +101,37 @@ define("SpatialDilatedConvolution", SPATIAL .. " padH=padW" .. DILATION)
 define("SpatialFullConvolution", SPATIAL .. " padH=0" .. ADJUSTMENT, TRANSPOSED)
 define("SpatialFullDilatedConvolution", SPATIAL .. " padH=0" .. DILATION .. ADJUSTMENT, TRANSPOSED)
 define("SpatialSubSampling", "nInputPlane kW kH dW=1 dH=1", fan_in("kW kH"))
+
+local LOCAL = fan_in("nInputPlane kW kH")
+function LOCAL:prepare()
+  self.owidth = math.floor((self.iW + 2 * self.padW - self.kW) / self.dW) + 1
+  self.oheight = math.floor((self.iH + 2 * self.padH - self.kH) / self.dH) + 1
+end
+local SIZED = "nInputPlane nOutputPlane iW iH kW kH dW=1 dH=1 padW=0 padH=padW"
+define("SpatialConvolutionLocal", SIZED, LOCAL)
+
+local MAP = { by_fields = true }
+function MAP:prepare()
+  local given = self.connTable
+  local is_matrix = core.is_tensor(given) and given:dim() == 2
+  if not (is_matrix and given:size(2) == 2 and given:min() >= 0) then
+    error(self.type_name .. ": connTable must have rows of two planes, which count from 0", 0)
+  end
+  self.planePairs = values.whole_numbers(self, given, "Long", self.type_name .. ": connTable")
+  self.connections = given:size(1)
+  self.nInputPlane, self.nOutputPlane = unpack(given:max(1):add(1)[1]:totable())
+end
+function MAP:fanIn()
+  return self.kW * self.kH * self.connections / self.nOutputPlane
+end
+for _, name in ipairs({ "SpatialConvolutionMap", "SpatialFullConvolutionMap" }) do
+  define(name, "connTable kW kH dW=1 dH=1", MAP)
+  before_forward(nn[name], function(self) -- the kernels take the table as reals
+    if not self.connTable:typeAs(self.planePairs):equal(self.planePairs) then
+      error(("%s: a %s rounds connTable"):format(self.type_name, self.tensor_type), 0)
+    end
+  end)
+end
 
 local VOLUMETRIC = "nInputPlane nOutputPlane kT kW kH dT=1 dW=1 dH=1 padT=0"
 local PLAIN, FULL = VOLUMETRIC .. " padW=padT padH=padW", VOLUMETRIC .. " padW=0 padH=0"
@@ -140,31 +174,74 @@ define("SpatialReflectionPadding SpatialReplicationPadding", SIDES)
 local FACES = "pleft pright=pleft ptop=pleft pbottom=pleft pfront=pleft pback=pleft"
 define("VolumetricReplicationPadding", FACES)
 
-before_forward(nn.SpatialMaxPooling, function(self, input)
-  self.iheight, self.iwidth = unpack(input:size(), math.max(input:dim() - 1, 1))
-end)
-
-define("SpatialMaxUnpooling", "pooling", { by_fields = true })
-before_forward(nn.SpatialMaxUnpooling, function(self)
-  local pooling = self.pooling
-  if getmetatable(pooling) ~= nn.SpatialMaxPooling or not pooling.iwidth then
-    error("nn.SpatialMaxUnpooling: pooling must be an nn.SpatialMaxPooling that has run", 0)
+--- Sets fields to the last of the sizes, or to those times a factor.
+local function take_sizes(self, fields, sizes, factor)
+  for place, field in ipairs(fields) do
+    self[field] = (sizes[#sizes - #fields + place] or 0) * (factor or 1)
   end
-  self.indices, self.oheight, self.owidth = pooling.indices, pooling.iheight, pooling.iwidth
-end)
+end
 
-define("SpatialUpSamplingBilinear", "scale_factor=nil oheight=nil owidth=nil", {
-  prepare = function(self)
-    if (self.scale_factor ~= nil) == (self.oheight ~= nil or self.owidth ~= nil) then
-      error("nn.SpatialUpSamplingBilinear takes a factor, or { oheight = ..., owidth = ... }", 0)
+--- `fields` get the size of the pooling's input, and `settings` are the pooling's too.
+local function define_unpooling(prefix, fields, settings)
+  local Pooling, name = nn[prefix .. "MaxPooling"], prefix .. "MaxUnpooling"
+  before_forward(Pooling, function(self, input)
+    self.inputSizes = input:size()
+  end)
+  define(name, "pooling", { by_fields = true })
+  before_forward(nn[name], function(self)
+    local pooling = self.pooling
+    if getmetatable(pooling) ~= Pooling or not pooling.inputSizes then
+      error(("nn.%s: pooling must be an %s that has run"):format(name, Pooling.type_name), 0)
     end
-  end,
-})
-before_forward(nn.SpatialUpSamplingBilinear, function(self, input)
-  if self.scale_factor and input:dim() == 4 then
-    self.oheight, self.owidth = input:size(3) * self.scale_factor, input:size(4) * self.scale_factor
-  end
-end)
+    take_sizes(self, fields, pooling.inputSizes)
+    for field in settings:gmatch("%S+") do
+      self[field] = pooling[field]
+    end
+  end)
+end
+
+define_unpooling("Spatial", { "oheight", "owidth" }, "indices")
+define_unpooling("Volumetric", { "oT", "oH", "oW" }, "indices dT dW dH padT padW padH")
+
+--- `axes` names the input's last dimensions. An output size below 1 is a ratio.
+local function define_fractional(prefix, signature, axes)
+  local name = prefix .. "FractionalMaxPooling"
+  define(name, signature, { by_fields = true })
+  before_forward(nn[name], function(self, input)
+    local sizes = input:size()
+    local planes = #sizes - #axes
+    for place, axis in ipairs(axes) do
+      local size = self["out" .. axis]
+      self["output" .. axis] = size < 1 and math.floor(size * (sizes[planes + place] or 0)) or size
+    end
+    local shape = { sizes[planes - 1] or 1, sizes[planes] or 1, #axes }
+    self.randomSamples = values.buffer(self.randomSamples, input, shape):uniform()
+  end)
+end
+
+define_fractional("Spatial", "poolSizeW poolSizeH outW outH", { "H", "W" })
+define_fractional("Volumetric", "poolSizeT poolSizeW poolSizeH outT outW outH", { "H", "W", "T" })
+
+for name, fields in pairs({
+  SpatialUpSamplingBilinear = { "oheight", "owidth" },
+  VolumetricUpSamplingTrilinear = { "odepth", "oheight", "owidth" },
+}) do
+  define(name, ("scale_factor=nil %s=nil"):format(table.concat(fields, "=nil ")), {
+    prepare = function(self)
+      for _, field in ipairs(fields) do
+        if (self.scale_factor == nil) == (self[field] == nil) then
+          local sizes = table.concat(fields, " = ..., ")
+          error(("nn.%s takes a factor, or { %s = ... }"):format(name, sizes), 0)
+        end
+      end
+    end,
+  })
+  before_forward(nn[name], function(self, input)
+    if self.scale_factor then
+      take_sizes(self, fields, input:size(), self.scale_factor)
+    end
+  end)
+end
 
 -- Normalisation
 
@@ -215,6 +292,8 @@ function LookupTable:reset(stdv)
 end
 
 LookupTable.scaleGradByFreq = setter("shouldScaleGradByFreq", true)
+
+define("LookupTableBag", "rows width mode=0", { reset = LookupTable.reset })
 
 local function rows_of(self, input)
   local rows = values.whole_numbers(self, input, "Long", "nn.LookupTable: input")
