@@ -21,6 +21,8 @@ from thnn.nn._activations import Sqrt as Sqrt
 from thnn.nn._activations import Square as Square
 from thnn.nn._activations import Tanh as Tanh
 from thnn.nn._activations import Threshold as Threshold
+from thnn.nn._clipping import clip_grad_norm as clip_grad_norm
+from thnn.nn._clipping import clip_grad_value as clip_grad_value
 from thnn.nn._containers import Concat as Concat
 from thnn.nn._containers import ConcatTable as ConcatTable
 from thnn.nn._containers import Container as Container
@@ -70,6 +72,7 @@ from thnn.nn._normalization import SpatialCrossMapLRN as SpatialCrossMapLRN
 from thnn.nn._normalization import VolumetricBatchNormalization as VolumetricBatchNormalization
 from thnn.nn._optimizers import SGD as SGD
 from thnn.nn._optimizers import Adam as Adam
+from thnn.nn._optimizers import AdamW as AdamW
 from thnn.nn._optimizers import Optimizer as Optimizer
 from thnn.nn._plumbing import CAddTable as CAddTable
 from thnn.nn._plumbing import Dropout as Dropout
@@ -99,9 +102,12 @@ from thnn.nn._resampling import SpatialUpSamplingNearest as SpatialUpSamplingNea
 from thnn.nn._resampling import VolumetricReplicationPadding as VolumetricReplicationPadding
 from thnn.nn._resampling import VolumetricUpSamplingNearest as VolumetricUpSamplingNearest
 from thnn.nn._resampling import VolumetricUpSamplingTrilinear as VolumetricUpSamplingTrilinear
+from thnn.nn._sequences import GRU as GRU
+from thnn.nn._sequences import LSTM as LSTM
 from thnn.nn._sparse import IndexLinear as IndexLinear
 from thnn.nn._sparse import LookupTable as LookupTable
 from thnn.nn._sparse import LookupTableBag as LookupTableBag
 from thnn.nn._sparse import SparseLinear as SparseLinear
+from thnn.nn._states import Layout as Layout
 from thnn.nn._tray_torch7 import *  # noqa: F403
 from thnn.nn._tray_layers import *  # noqa: F403
