@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
-import shutil
 import sys
-import tempfile
 import time
-import urllib.request
 from pathlib import Path
 
 import numpy as np
+from hub import download
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from safetensors import SafetensorError
@@ -89,20 +86,7 @@ def load_network(weights: Path) -> nn.Module:
 
 def download_weights() -> Path:
     """Fetches the model's 47 MB from Hugging Face, once."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "thnn/models"
-    path = cache / f"{MODEL.replace('/', '--')}.safetensors"
-    if not path.exists():
-        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-        url = f"{hub}/{MODEL}/resolve/main/model.safetensors"
-        print(f"Downloading {url}", file=sys.stderr)
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
-            partial = Path(folder) / path.name
-            with urllib.request.urlopen(url, timeout=60) as source, partial.open("wb") as target:
-                shutil.copyfileobj(source, target)
-            load_file(partial)  # a download that was cut short must not reach the cache
-            partial.replace(path)
-    return path
+    return download(MODEL, "model.safetensors")
 
 
 def load_picture(path: Path) -> NDArray[np.float32]:

@@ -1,8 +1,13 @@
+import minilm
 import numpy as np
 import resnet18
 import torch
 import torch.nn.functional as F
+from hub import download
 from safetensors.torch import load_file
+from wordpiece import WordPiece
+
+from tests.examples.torch_minilm import features
 
 
 def torch_resnet18(x, state):
@@ -32,3 +37,27 @@ def test_logits_match_pytorch(tmp_path, monkeypatch):
     got = resnet18.load_network(weights).forward(x.numpy())
     print(f"largest difference {abs(got - want).max():.1e}, in logits of {abs(want).max():.1f}")
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-3)
+
+
+SENTENCES = {
+    "This is an example sentence": [101, 2023, 2003, 2019, 2742, 6251, 102],
+    "Each sentence is converted": [101, 2169, 6251, 2003, 4991, 102],
+    "": [101, 102],
+}
+
+
+def test_embeddings_match_pytorch(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    weights = download(minilm.MODEL, "model.safetensors")
+    tokenize = WordPiece(download(minilm.MODEL, "vocab.txt"))
+    sentences = [tokenize(text, minilm.MOST_TOKENS) for text in (*SENTENCES, minilm.__doc__ * 20)]
+    assert sentences[:-1] == [*SENTENCES.values()]
+    tokens, is_token = map(torch.tensor, minilm.padded(sentences))
+    sums = (features(load_file(weights), tokens, is_token) * is_token[..., None]).sum(1)
+    want = F.normalize(sums).numpy()
+    minilm.main([*SENTENCES])
+    printed = [line.split()[:3] for line in capsys.readouterr().out.splitlines()]
+    np.testing.assert_allclose(np.array(printed, float), want[:3] @ want[:3].T, atol=6e-4)
+    got = minilm.embed(minilm.load_network(weights), *minilm.padded(sentences))
+    print(f"largest difference {abs(got - want).max():.1e}")
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-5)

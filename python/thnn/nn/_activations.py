@@ -49,6 +49,32 @@ class LogSoftMax(Layer):
     """The logarithm of SoftMax."""
 
 
+class SoftMaxAlong(Layer):
+    """SoftMax along any axis. A negative one counts from the end."""
+
+    dim: int = -1
+
+
+class LogSoftMaxAlong(Layer):
+    """The logarithm of SoftMaxAlong."""
+
+    dim: int = -1
+
+
+class GELU(Layer):
+    """x times the normal distribution function of x, or if `approximate`, its form with tanh."""
+
+    approximate: bool = False
+
+    def __post_init__(self) -> None:
+        spelt: dict[object, bool] = {"none": False, "tanh": True}  # as in PyTorch
+        self.approximate = spelt.get(self.approximate, self.approximate)
+
+
+class SiLU(Layer):
+    """x / (1 + exp(-x))."""
+
+
 class SoftPlus(Layer):
     """log(1 + exp(beta * x)) / beta."""
 

@@ -20,7 +20,7 @@ _SHORT_NAMES = {f"{word[0]}{axis}": f"{word}{axis}" for word in ("pad", "adj") f
 
 
 class Linear(_Weighted):
-    """x @ weight.T + bias, for a vector or a batch of vectors."""
+    """x @ weight.T + bias, along the last axis of an array of any rank."""
 
     _axis_names: ClassVar = {"inputs": "inputSize", "outputs": "outputSize"}
     inputSize: int
@@ -114,6 +114,50 @@ class SpatialDepthWiseConvolution(_Spatial):
 
     loads_flattened = ("weight",)
     _axis_names: ClassVar = {"planes": "nInputPlane", "multiplier": "nOutputPlane"}
+
+
+class SpatialGroupedConvolution(_Weighted):
+    """A spatial convolution of each group of planes. The weight is [out, in / groups, kH, kW].
+
+    `padW` may be a pair (left, right), and `padH` a pair (top, bottom).
+    """
+
+    fallbacks: ClassVar = {"padH": "padW"}
+    nInputPlane: int
+    nOutputPlane: int
+    kW: int
+    kH: int
+    dW: int = 1
+    dH: int = 1
+    padW: int | Sequence[int] = 0
+    padH: int | Sequence[int] | None = None
+    dilationW: int = 1
+    dilationH: int = 1
+    groups: int = 1
+
+    def __post_init__(self) -> None:
+        Declared.__post_init__(self)
+        planes, filters, groups = self.nInputPlane, self.nOutputPlane, self.groups
+        if groups < 1 or planes % groups or filters % groups:
+            raise ValueError(
+                f"SpatialGroupedConvolution: {groups} groups do not divide both {planes} input "
+                f"planes and {filters} output planes"
+            )
+        self.pad_l, self.pad_r = self._sides("padW")
+        self.pad_t, self.pad_b = self._sides("padH")
+        self.initialize([filters, *self._fan_in()], [filters], self._fan_in())
+
+    def _sides(self, name: str) -> Sequence[int]:
+        given = getattr(self, name)
+        sides = given if isinstance(given, Sequence) else [given] * 2
+        if len(sides) != 2:
+            raise ValueError(
+                f"SpatialGroupedConvolution: {name} is {given}, not a number or a pair"
+            )
+        return sides
+
+    def _fan_in(self) -> Sequence[int]:
+        return [self.nInputPlane // self.groups, self.kH, self.kW]
 
 
 class _SpatialFull(_Transposed, _Spatial):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from thnn.nn._arrays import Value, single
 from thnn.nn._layer import Layer
@@ -96,6 +97,38 @@ class VolumetricUpSamplingTrilinear(_Interpolation):
     """Resizes by a whole factor, or to (depth, height, width), with the corners aligned."""
 
     axes = "Depth", "Height", "Width"
+
+
+class SpatialResizeBilinear(Layer):
+    """Resizes to a `size` or by a `scale_factor`, without aligning the corners.
+
+    Either is one number, or a pair for height and width. As in PyTorch, a scaled size rounds down.
+    """
+
+    size: int | Sequence[int] | None = None
+    scale_factor: Number | Sequence[Number] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.size is None) == (self.scale_factor is None):
+            raise ValueError("SpatialResizeBilinear takes either a size or a scale_factor")
+        if len(self._pair()) != 2 or not all(0 < x < math.inf for x in self._pair()):
+            raise ValueError(
+                f"SpatialResizeBilinear takes one or two positive numbers, not {[*self._pair()]}"
+            )
+
+    def _pair(self) -> Sequence[Any]:
+        given = self.scale_factor if self.size is None else self.size
+        return given if isinstance(given, Sequence) else [given] * 2
+
+    def update_output(self, input: Value) -> Value:
+        memory, pair = self.bind(single(input)), self._pair()
+        if input.ndim not in (3, 4):
+            raise ValueError(f"input has shape {list(input.shape)}, expected 3 or 4 dimensions")
+        memory._scaleH, memory._scaleW = pair if self.size is None else (0, 0)
+        if self.size is None:
+            pair = [int(n * factor) for n, factor in zip(input.shape[-2:], pair, strict=True)]
+        memory._outputHeight, memory._outputWidth = pair
+        return super().update_output(input)
 
 
 class SpatialGridSamplerBilinear(Layer):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value
-from thnn.nn._frozen.blocks import Pool, plain
-from thnn.nn._frozen.steps import AsItIs
+from thnn.nn._frozen.blocks import Pool, readable
+from thnn.nn._frozen.steps import AsItIs, OwnStep
 from thnn.nn._module import Foreign, Module
 from thnn.nn._structure import structure_of
 
@@ -18,12 +18,6 @@ if TYPE_CHECKING:
 
 def freeze(network: Module) -> Frozen:
     """A callable that gives what `network` now gives in `evaluate()` mode, only faster."""
-    if not isinstance(network, Module):
-        raise TypeError(f"freeze takes a module, not {type(network).__name__}")
-    for method in "forward", "__call__", "evaluate":
-        if getattr(type(network), method) is not getattr(Module, method) or method in vars(network):
-            name = type(network).__name__
-            raise TypeError(f"freeze follows update_output, but {name} has a {method} of its own")
     return Frozen(network)
 
 
@@ -31,6 +25,16 @@ class Frozen:
     """What `freeze` returns. It serves any number of threads, and can be pickled."""
 
     def __init__(self, network: Module) -> None:
+        if not isinstance(network, Module):
+            raise TypeError(f"freeze takes a module, not {type(network).__name__}")
+        for method in "forward", "__call__", "evaluate":
+            if getattr(type(network), method) is not getattr(Module, method) or method in vars(
+                network
+            ):
+                name = type(network).__name__
+                raise TypeError(
+                    f"freeze follows update_output, but {name} has a {method} of its own"
+                )
         self._program = _Program(network).evaluate(keep_buffers=False)
 
     @overload
@@ -50,7 +54,7 @@ class Frozen:
         self._program.clear_state()
 
     def __repr__(self) -> str:
-        return "Frozen(\n" + "".join(f"  {step}\n" for step in self._program.plan.order) + ")"
+        return "Frozen(\n" + "".join(f"  {step.title}\n" for step in self._program.plan.order) + ")"
 
 
 class _Program(Module):
@@ -61,8 +65,11 @@ class _Program(Module):
 
         self.prototype = network._input_type(structure_of(network))
         self.plan = plan(network)
-        kept = (step for step in self.plan.order if isinstance(step, AsItIs))
-        self.modules = {step.path or "network": step.module for step in kept}
+        self.modules = {
+            step.path or "network": step.module if isinstance(step, AsItIs) else step
+            for step in self.plan.order
+            if isinstance(step, AsItIs | OwnStep)
+        }
 
     def _container_members(self) -> dict[str, Any]:
         return self.modules
@@ -75,7 +82,7 @@ class _Program(Module):
             for place in last_uses:
                 pool.give_back(values[place])
                 values[place] = None
-        return plain(values[plan.result])
+        return readable(values[plan.result])
 
     def __repr__(self) -> str:
         return "Frozen"

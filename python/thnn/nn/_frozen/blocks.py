@@ -24,10 +24,22 @@ class Blocks(NamedTuple):
         return (batch, self.planes, *area)[self.rank % 2 : 4 if self.rank > 2 else 2]
 
 
+class Rows(NamedTuple):
+    """A plain tensor in memory that the pool has lent."""
+
+    tensor: Any
+    memory: Any
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.tensor.shape  # type: ignore[no-any-return]
+
+
 def as_blocks(value: Value, ranks: tuple[int, ...], planes: int, name: str) -> Blocks:
     """Checks a value. A plain tensor is viewed as blocks of one plane."""
     if type(value) is Blocks and value.planes == planes and value.rank in ranks:
         return value
+    value = value.tensor if type(value) is Rows else value
     shape = (value if type(value) is Blocks else single(value, name)).shape
     rank = len(shape)
     if rank not in ranks or shape[1 - rank % 2] != planes:
@@ -47,8 +59,13 @@ def in_lanes(value: Blocks) -> Tensor:
 def plain(value: Value) -> Value:
     """What any module takes. It shares no memory with the pool."""
     if type(value) is not Blocks:
-        return value
+        return value.tensor.clone() if type(value) is Rows else value
     return _blocked.ops.to_planes(value.tensor, value.planes).view(value.shape)
+
+
+def readable(value: Value) -> Value:
+    """The same without a copy, for a step whose result is no view of it."""
+    return value.tensor if type(value) is Rows else plain(value)
 
 
 class Pool:
@@ -66,5 +83,7 @@ class Pool:
         return tensor
 
     def give_back(self, value: Value) -> None:
-        if type(value) is Blocks and id(value.tensor) in self._lent:
+        if type(value) is Rows:
+            self._free.append(value.memory)
+        elif type(value) is Blocks and id(value.tensor) in self._lent:
             self._free.append(value.tensor)

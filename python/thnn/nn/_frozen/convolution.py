@@ -12,13 +12,13 @@ from thnn import _blocked
 from thnn._runtime import FloatTensor
 from thnn.nn._arrays import Value
 from thnn.nn._frozen.blocks import LANES, Blocks, Pool, as_blocks, in_lanes
-from thnn.nn._frozen.steps import LINEAR, Step
+from thnn.nn._frozen.steps import LINEAR, OwnStep, Step
 
 _NO_WINDOW = 1, 1, 0, 0, 1, 1
 
 
 @dataclass(repr=False, eq=False)
-class Convolution(Step):
+class Convolution(OwnStep):
     """Until `pack`, the weight is a view of the network's, as [filters, planes, kH, kW]."""
 
     weight: Any
@@ -53,6 +53,9 @@ class Convolution(Step):
             self.has_addend = True
         else:
             return False
+        return self._absorbed(step)
+
+    def _absorbed(self, step: Step) -> bool:
         self.absorbed += (step.label.partition("(")[0],)
         return True
 
@@ -88,20 +91,20 @@ class Convolution(Step):
         self.weight.ravel()[:] = memory[:-LANES]
 
     def run(self, pool: Pool, *inputs: Value) -> Value:
+        input = as_blocks(inputs[0], self.ranks, self.planes, "input")
+        addend = None
+        if self.has_addend:
+            addend = in_lanes(as_blocks(inputs[1], (input.rank,), self.filters, "a term"))
+        kernel = _blocked.Floatconvolve_planes if self.is_depthwise else _blocked.Floatconvolve
+        image, output = in_lanes(input) if self.is_depthwise else input.tensor, pool.take()
+        settings: Any = self.window + self.activation
         try:
-            input = as_blocks(inputs[0], self.ranks, self.planes, "input")
-            addend = None
-            if self.has_addend:
-                addend = in_lanes(as_blocks(inputs[1], (input.rank,), self.filters, "a term"))
-            kernel = _blocked.Floatconvolve_planes if self.is_depthwise else _blocked.Floatconvolve
-            image, output = in_lanes(input) if self.is_depthwise else input.tensor, pool.take()
-            settings: Any = self.window + self.activation
             kernel(image, self.weight, self.bias, addend, output, *settings)
-        except (TypeError, ValueError) as error:
-            fault = str(error)
-            if "addend has shape" in fault:  # in blocks, which would mean nothing to the caller
-                fault = f"a term has shape {list(inputs[1].shape)}, unlike this layer's output"
-            raise type(error)(f"{self}: {fault}") from None
+        except ValueError:
+            # The term is at fault if all is well without it. The kernel gave its shape in blocks.
+            kernel(image, self.weight, self.bias, None, output, *settings)
+            shape = list(inputs[1].shape)
+            raise ValueError(f"a term has shape {shape}, unlike this layer's output") from None
         result = Blocks(output, self.filters, input.rank)
         return self._spread(pool, result) if self.spreads else result
 

@@ -12,6 +12,7 @@ from thnn._runtime import FloatTensor
 from thnn.nn import _activations, _convolutions, _normalization, _pooling, _resampling
 from thnn.nn._frozen import steps
 from thnn.nn._frozen.convolution import Convolution
+from thnn.nn._frozen.rows import Dense
 from thnn.nn._kernel_caller import form_of
 
 _IMAGES, _VECTORS = (3, 4), (1, 2)
@@ -46,16 +47,23 @@ def _array(module: Any, name: str) -> Any:
     return module.stored_tensor(name).numpy()
 
 
-def _linear_map(module: Any, weight: Any, *settings: Any, **more: Any) -> Convolution | None:
-    bias = np.zeros(len(weight)) if module.bias is None else _array(module, "bias").ravel()
+def _bias(module: Any) -> Any:
+    return None if module.bias is None else _array(module, "bias")
+
+
+def _linear_map(
+    weight: Any, bias: Any, *settings: Any, kind: type[Convolution] = Convolution, **more: Any
+) -> Convolution | None:
+    bias = np.zeros(len(weight)) if bias is None else bias.ravel()
     if len(bias) != len(weight) or not 0 < weight[:1].size <= _MOST_TERMS:
         return None
-    return Convolution(weight, bias.astype(float), *settings, **more)
+    return kind(weight, bias.astype(float), *settings, **more)
 
 
-def _linear(m: Any) -> Convolution | None:
-    weight = _array(m, "weight")
-    return _linear_map(m, weight[:, :, None, None], _VECTORS) if weight.ndim == 2 else None
+def dense_step(weight: Any, bias: Any) -> Convolution | None:
+    if weight.ndim != 2:
+        return None
+    return _linear_map(weight[:, :, None, None], bias, _VECTORS, kind=Dense)
 
 
 def _window(m: Any) -> tuple[int, ...]:
@@ -67,21 +75,33 @@ def _dense(m: Any) -> Convolution | None:
     weight = _array(m, "weight")
     if weight.shape[2:] != (m.kH, m.kW):
         return None
-    return _linear_map(m, weight, _IMAGES, _window(m))
+    return _linear_map(weight, _bias(m), _IMAGES, _window(m))
 
 
 def _depthwise(m: Any) -> Convolution | None:
     weight = _array(m, "weight")
     if (len(weight), *weight.shape[2:]) != (1, m.kH, m.kW) or m.kH * m.kW > _MOST_DEPTHWISE_TAPS:
         return None
-    return _linear_map(m, weight[0, :, None], _IMAGES, _window(m), is_depthwise=True)
+    return _linear_map(weight[0, :, None], _bias(m), _IMAGES, _window(m), is_depthwise=True)
+
+
+def _grouped(m: Any) -> Convolution | None:
+    """Only as one of the two above."""
+    weight = _array(m, "weight")
+    if weight.ndim != 4 or (m.pad_l, m.pad_t) != (m.pad_r, m.pad_b):
+        return None
+    is_depthwise = weight.shape[:2] == (m.groups, 1) and weight[0].size <= _MOST_DEPTHWISE_TAPS
+    if m.groups != 1 and not is_depthwise:
+        return None
+    window = m.dH, m.dW, m.pad_t, m.pad_l, m.dilationH, m.dilationW
+    return _linear_map(weight, _bias(m), _IMAGES, window, is_depthwise=is_depthwise)
 
 
 def _transposed(m: Any) -> Convolution | None:
     weight = _array(m, "weight")
     if m.padH or m.padW or m.adjH or m.adjW or not weight.shape[2:] == (m.kH, m.kW) == (m.dH, m.dW):
         return None
-    return _linear_map(m, weight.swapaxes(0, 1), _IMAGES, spreads=True)
+    return _linear_map(weight.swapaxes(0, 1), _bias(m), _IMAGES, spreads=True)
 
 
 def _normalized(m: Any) -> Convolution | None:
@@ -106,6 +126,12 @@ def _activation(module: Any, slope: float, low: float, high: float) -> steps.Ste
     return step
 
 
+def _gated(module: Any, gate: int) -> steps.Step:
+    step = steps.Elementwise(module)
+    step.gate = gate
+    return step
+
+
 def _threshold(m: Any) -> steps.Step:
     return _activation(m, 1, m.val if m.val == m.threshold else math.nan, math.inf)
 
@@ -115,10 +141,15 @@ def _clamp(m: Any) -> steps.Step:
 
 
 _MAKERS: dict[type, Callable[[Any], steps.Step | None]] = {
-    _convolutions.Linear: _linear,
+    _convolutions.Linear: lambda m: dense_step(_array(m, "weight"), _bias(m)),
     _convolutions.SpatialConvolutionMM: _dense,
     _convolutions.SpatialDilatedConvolution: _dense,
     _convolutions.SpatialDepthWiseConvolution: _depthwise,
+    _convolutions.SpatialGroupedConvolution: _grouped,
+    _normalization.LayerNorm: steps.Pooled,
+    _normalization.RMSNorm: steps.Pooled,
+    _activations.GELU: lambda m: _gated(m, 2 if m.approximate else 1),
+    _activations.SiLU: lambda m: _gated(m, 3),
     _normalization.BatchNormalization: lambda m: _normalized(m) if m.input_rank < 5 else None,
     _activations.ReLU: _threshold,
     _activations.Threshold: _threshold,

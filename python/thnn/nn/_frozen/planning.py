@@ -6,9 +6,13 @@ import copy
 from collections import Counter
 from typing import Any
 
+from thnn._runtime import FloatTensor
+from thnn.nn._attention import Attention, MultiheadAttention
 from thnn.nn._containers import Concat, ConcatTable, Sequential
-from thnn.nn._frozen.layers import behaves_as, step_of
+from thnn.nn._frozen.layers import behaves_as, dense_step, step_of
+from thnn.nn._frozen.rows import Argument, Heads
 from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
+from thnn.nn._heads import attention_inputs
 from thnn.nn._plumbing import CAddTable, Dropout, Identity
 from thnn.nn._structure import joined
 
@@ -26,7 +30,7 @@ def plan(network: Any) -> Plan:
             try:
                 copy.deepcopy(step.module if type(step) is AsItIs else None, copies)
             except TypeError as error:
-                raise TypeError(f"freeze cannot copy {step}: {error}") from None
+                raise TypeError(f"freeze cannot copy {step.title}: {error}") from None
         if not (more := graph.known & copies.keys()):
             break
         pinned |= more
@@ -39,8 +43,22 @@ def plan(network: Any) -> Plan:
     places = {step: place for place, step in enumerate([None, *graph.sources])}
     inputs = [[places[source] for source in sources] for sources in graph.sources.values()]
     last_reader = {place: index for index, own in enumerate(inputs) for place in own}
+    last_reader[places[graph.result]] = len(inputs)
     last_uses = [[p for p in {*own} if last_reader[p] == i] for i, own in enumerate(inputs)]
     return Plan(list(graph.sources), inputs, last_uses, places[graph.result])
+
+
+def _classes_that_regroup(module: Any) -> list[type]:
+    """With `regroups`, a class says that it only picks from a list, and never looks at an item."""
+    return [kind for kind in type(module).__mro__ if vars(kind).get("regroups")]
+
+
+def _projection_steps(module: Any) -> list[Any] | None:
+    if not isinstance(module.out_proj.prototype, FloatTensor):
+        return None
+    pairs = ([x if x is None else x.numpy() for x in own[:2]] for own in module.projections())
+    steps = [dense_step(*pair) for pair in pairs]
+    return steps if all(steps) and behaves_as(module.attention, Attention) else None
 
 
 class _Graph:
@@ -52,9 +70,7 @@ class _Graph:
 
     def _follow(self, module: Any, path: str, input: _Source) -> _Source:
         def add(step: Step, inputs: list[_Source]) -> Step:
-            step.path, step.label = path, repr(module).partition("(\n")[0]
-            self.sources[step] = list(map(self._whole, inputs))
-            return step
+            return self._add(step, path, repr(module).partition("(\n")[0], inputs)
 
         def is_a(kind: type) -> bool:
             return id(module) not in self._pinned and behaves_as(module, kind)
@@ -74,11 +90,40 @@ class _Graph:
             total = add(Sum(module), input)
             total.is_sum_of_two = len(input) == 2
             return total
+        if isinstance(input, list) and any(map(is_a, _classes_that_regroup(module))):
+            return module.update_output(input)
         is_one_array = isinstance(input, Step) and type(input) is not AsItIs
+        if is_a(MultiheadAttention) and (steps := _projection_steps(module)):
+            return self._follow_attention(module, path, input, is_one_array, steps)
         step = None if id(module) in self._pinned else step_of(module, is_one_array)
         if step is None:
             self.known.remove(id(module))
         return add(step or AsItIs(module), [input])
+
+    def _follow_attention(
+        self, module: Any, path: str, input: _Source, is_one_array: bool, projections: list[Any]
+    ) -> _Source:
+        def add(step: Step, name: str, label: str, inputs: list[_Source]) -> Step:
+            return self._add(step, joined(path, name), label, inputs)
+
+        names = "query", "key", "value", "mask"
+        if is_one_array or isinstance(input, list):
+            items = attention_inputs(input)
+        else:
+            items = [add(Argument(i), name, "input", [input]) for i, name in enumerate(names)]
+        label = f"Linear({module.features}, {module.features})"
+        projected = [
+            add(step, f"{name[0]}_proj", label, [item])
+            for step, name, item in zip(projections, names, items, strict=False)
+        ]
+        heads = Heads(module.attention, module.heads)
+        add(heads, "attention", repr(module.attention), projected + items[3:])
+        return self._follow(module.out_proj, joined(path, "out_proj"), heads)
+
+    def _add(self, step: Step, path: str, label: str, inputs: list[_Source]) -> Step:
+        step.path, step.label = path, label
+        self.sources[step] = list(map(self._whole, inputs))
+        return step
 
     def _whole(self, source: _Source) -> Step | None:
         if not isinstance(source, list):
@@ -90,6 +135,7 @@ class _Graph:
 
     def fuse(self) -> None:
         readers = Counter(source for sources in self.sources.values() for source in sources)
+        readers[self.result] += 1
         fused: dict[Step, list[Step | None]] = {}
         replaced: dict[Step | None, Step | None] = {}
         for step, sources in self.sources.items():

@@ -1,4 +1,4 @@
-"""What a frozen network runs. A step takes plain values or Blocks, and may give either."""
+"""What a frozen network runs. A step takes plain values, Blocks or Rows, and may give any."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from typing import Any
 
 import thnn
 from thnn import _blocked
+from thnn._runtime import FloatTensor, Tensor
 from thnn.nn._arrays import Value, single
-from thnn.nn._frozen.blocks import LANES, Blocks, Pool, plain
+from thnn.nn._frozen.blocks import LANES, Blocks, Pool, Rows, plain, readable
+from thnn.nn._module import Module
 
 # A slope for what is not positive, and then a least and a greatest value.
 Activation = tuple[float, float, float]
@@ -24,6 +26,7 @@ class Step:
     # What a convolution could do in its place.
     activation = LINEAR
     is_sum_of_two = False
+    gate = 0  # as the kernel `linear` numbers them
 
     def run(self, pool: Pool, *inputs: Value) -> Value:
         raise NotImplementedError
@@ -35,7 +38,15 @@ class Step:
         """Ends all dependence on the network's weights."""
 
     def __repr__(self) -> str:
-        return f"layer {self.path}, " * bool(self.path) + " + ".join([self.label, *self.absorbed])
+        return " + ".join([self.label, *self.absorbed])
+
+    @property
+    def title(self) -> str:
+        return f"layer {self.path}, " * bool(self.path) + repr(self)
+
+
+class OwnStep(Step, Module):
+    """A step that runs no module. It is one itself, so that an error names it as any layer."""
 
 
 @dataclass
@@ -54,7 +65,7 @@ class Table(Step):
 
 
 @dataclass(repr=False, eq=False)
-class Join(Step):
+class Join(OwnStep):
     axis: int
 
     def run(self, pool: Pool, *inputs: Value) -> Value:
@@ -64,10 +75,7 @@ class Join(Step):
             if is_across_planes and not any(x.planes % LANES for x in inputs[:-1]):
                 joined = thnn.cat([x.tensor for x in inputs], 1, out=pool.take())
                 return Blocks(joined, sum(x.planes for x in inputs), rank)
-        try:
-            return thnn.cat([single(plain(x), "each output") for x in inputs], self.axis)
-        except (TypeError, ValueError, IndexError) as error:
-            raise type(error)(f"{self}: {error}") from None
+        return thnn.cat([single(readable(x), "each output") for x in inputs], self.axis)
 
 
 @dataclass(repr=False, eq=False)
@@ -83,12 +91,27 @@ class AsItIs(Step):
         return output
 
 
-class Elementwise(AsItIs):
+class Pooled(AsItIs):
+    """A layer that only reads its input, and can write its output into the pool."""
+
+    def run(self, pool: Pool, *inputs: Value) -> Value:
+        input = readable(inputs[0])
+        if type(input) is not FloatTensor:
+            return self._call(input)
+        output = pool.take()
+        return Rows(self._call_into(output, input, input), output)
+
+    def _call_into(self, output: Tensor, input: Value, like: Tensor) -> Value:
+        self.module.bind(like)._output = output
+        return self._call(input)
+
+
+class Elementwise(Pooled):
     def run(self, pool: Pool, *inputs: Value) -> Value:
         (input,) = inputs
         if type(input) is Blocks:
             return input._replace(tensor=self._call(input.tensor))
-        return self._call(input)
+        return super().run(pool, input)
 
 
 class Sum(AsItIs):
@@ -96,7 +119,7 @@ class Sum(AsItIs):
         if len(inputs) > 1 and _are_blocks(inputs) and len({x.shape for x in inputs}) == 1:
             add = functools.partial(thnn.add, out=pool.take())
             return inputs[0]._replace(tensor=functools.reduce(add, [x.tensor for x in inputs]))
-        return self._call(list(map(plain, inputs)))
+        return self._call(list(map(readable, inputs)))
 
 
 class _OnImages(AsItIs):

@@ -1,0 +1,87 @@
+"""Times the MiniLM of examples/minilm.py beside PyTorch eager and ONNX Runtime."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+import statistics
+import sys
+from typing import Any
+
+import minilm
+import numpy as np
+from hub import download
+
+from benchmarks.speed import turns
+
+SHAPES = (1, 16), (32, 128)
+ONNX = "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"
+WEIGHTS = minilm.MODEL, "model.safetensors"
+
+
+def sentences(shape: tuple[int, int]) -> tuple[Any, Any]:
+    """Random tokens. The first sentence has the full length, and the others at least half of it."""
+    rng, (batch, length) = np.random.default_rng(0), shape
+    lengths = [length, *rng.integers(length // 2, length + 1, batch - 1)]
+    return minilm.padded([rng.integers(1000, minilm.WORDS, n).tolist() for n in lengths])
+
+
+def prepare_thnn(shape: tuple[int, int]) -> turns.Prepared:
+    tokens, is_token = sentences(shape)
+    network = minilm.load_network(download(*WEIGHTS))
+    job = functools.partial(network, [tokens, is_token[:, None, None]])
+    return job, [job()]
+
+
+def prepare_torch(shape: tuple[int, int]) -> turns.Prepared:
+    import torch
+    from safetensors.torch import load_file
+
+    from tests.examples.torch_minilm import features
+
+    state = {name: x.clone() for name, x in load_file(download(*WEIGHTS)).items()}
+    inputs = map(torch.tensor, sentences(shape))
+    job = functools.partial(torch.inference_mode(features), state, *inputs)
+    return job, [job().numpy()]
+
+
+def prepare_onnxruntime(threads: int, shape: tuple[int, int]) -> turns.Prepared:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(download(*ONNX), options)
+    tokens, is_token = sentences(shape)
+    inputs = {"input_ids": tokens, "attention_mask": is_token.astype(np.int64)}
+    job = functools.partial(session.run, None, inputs | {"token_type_ids": 0 * tokens})
+    return job, job()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", help="a folder that has tools/requirements/inference.txt")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=10, help="turns that each side gets")
+    options = parser.parse_args()
+    sys.path += [options.peers] if options.peers else []
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+    prepares: list[turns.Prepare] = [prepare_thnn, prepare_torch]
+    prepares.append(functools.partial(prepare_onnxruntime, options.threads))
+    with turns.both_sides(options.threads) as sides, turns.worker("", 0) as third:
+        print(turns.describe(sides, options.threads), end="\n\n")
+        print("| Tokens | thnn, ms | PyTorch, ms | ONNX Runtime, ms | Ratios |")
+        print("|---|" + "--:|" * 4)
+        for shape in SHAPES:
+            # The pause outlasts the spinning of ONNX Runtime's idle threads.
+            own, *peers = turns.compare(
+                [*sides, third], prepares, shape, options.rounds, 0.1, 0.1, statistics.median
+            )
+            cells = [f"{seconds * 1e3:.4g}" for seconds in (own, *peers)]
+            ratios = ", ".join(f"{seconds / own:.2f}" for seconds in peers)
+            print("|", " | ".join([f"{shape[0]} by {shape[1]}", *cells, ratios]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
