@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import thnn
+from tests.layers import modern
 from tests.nn.catalogue import criteria, label, modules, realized
 from thnn import nn
 
@@ -27,6 +28,15 @@ def test_module_agrees_with_the_cpu(case):
     twin = copy.deepcopy(module).cuda_double()
     for got, want in zip(both_passes(twin, x, dy), both_passes(module, x, dy), strict=True):
         np.testing.assert_allclose(got, want, 1e-10, 1e-10)
+
+
+@pytest.mark.parametrize("converter", TOLERANCES)
+@pytest.mark.parametrize("case", modern.small() + modern.large(), ids=modern.label)
+def test_a_modern_layer_agrees_with_the_cpu(case, converter):
+    module, inputs, dy = modern.drawn(case)
+    wanted = modern.passes(module, inputs, dy)
+    found = modern.passes(getattr(module, converter)(), inputs, dy)
+    modern.assert_all_close(found, wanted, TOLERANCES[converter])
 
 
 @pytest.mark.parametrize("case", criteria(), ids=label)

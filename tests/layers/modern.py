@@ -89,7 +89,7 @@ def label(case):
 
 
 def drawn(case):
-    """A module in double with random parameters, and a list of its inputs. All are exact in 16 bits."""
+    """A module in double, its inputs and its output's gradient. All are exact in 16 bits."""
     rng, module = np.random.default_rng(0), copy.deepcopy(case[0]).double()
 
     def values(shape):

@@ -105,6 +105,8 @@ def test_nan_reaches_its_own_sample_even_through_zero_weights(dtype):
 def test_bad_shapes_are_named_and_nothing_is_written(function, name, fault):
     a = make(np.random.default_rng(0), [3], 4, 2)
     a[name] = fault(a[name])
+    if a["input"].ndim == 3 and function == CALLS[0]:
+        name = "output"  # an input may have any rank
     before = {key: np.copy(value) for key, value in a.items()}
     with pytest.raises(ValueError, match=rf"\b{name}\b"):
         call(function, a)

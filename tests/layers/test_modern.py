@@ -5,9 +5,11 @@ import sys
 import ml_dtypes
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.layers import modern
-from tests.layers.checks import assert_gradient, threads
+from tests.layers.checks import assert_gradient, drawn, threads
 from tests.layers.vectors import every_target, vector_target  # noqa: F401
 from thnn import nn, ops
 
@@ -145,10 +147,24 @@ def test_sixteen_bits_round_once(case, dtype):
     module, inputs, dy = modern.drawn(case)
     wanted = modern.passes(module, inputs, dy)
     module.half() if dtype is np.float16 else module.bfloat16()
-    # Several kernels in a row round between them, and a softmax's gradient reads its rounded output.
+    # Kernels in a row round between them, and a softmax's gradient reads its rounded output.
     roundings = {"MultiheadAttention": 16, "SoftMaxAlong": 2, "LogSoftMaxAlong": 2}
     tolerance = roundings.get(modern.label(case), 0.51) * float(ml_dtypes.finfo(dtype).eps)
     modern.assert_all_close(modern.passes(module, inputs, dy), wanted, tolerance)
+
+
+planes, sizes = st.sampled_from([1, 2, 5, 16, 24]), st.integers(1, 3)
+pairs, sides = st.tuples(sizes, sizes), st.tuples(st.integers(0, 12), st.integers(0, 12))
+
+
+@drawn
+@given(planes, planes, sizes, pairs, pairs, pairs, sides, sides, st.integers(7, 30), sizes)
+def test_any_grouped_window(inputs, outputs, groups, size, stride, dilation, across, down, n, batch):
+    for window in (*size, *stride, across, down, *dilation), (3, 3, 1, 1, across, down, 1, 1):
+        layer = nn.SpatialGroupedConvolution(inputs * groups, outputs * groups, *window, groups)
+        module, x, dy = modern.drawn((layer, (batch, inputs * groups, 37 - n, n)))
+        wanted = modern.passes(module, x, dy)
+        modern.assert_all_close(modern.passes(module.float(), x, dy), wanted, 1e-4)
 
 
 @every_target
@@ -184,7 +200,7 @@ def test_a_mask_may_hold_any_integers():
 
 
 ATTEND_TO_MANY = """
-import re, numpy as np, thnn
+import re, numpy as np, thnn.nn
 def peak(): return int(re.findall(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[0])
 thnn.set_num_threads(2)
 layer, x = thnn.nn.Attention(causal=True), [np.ones((1, 8192, 1, 2), np.float32)] * 3
@@ -195,7 +211,7 @@ print((peak() - before) >> 10)
 
 
 def test_scratch_memory_of_attention_is_far_below_all_the_scores():
-    command = [sys.executable, "-c", "import thnn.nn" + ATTEND_TO_MANY]
+    command = [sys.executable, "-c", ATTEND_TO_MANY]
     assert int(subprocess.run(command, capture_output=True, check=True).stdout) < 256 / 8
 
 

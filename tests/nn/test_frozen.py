@@ -114,6 +114,18 @@ NETWORKS = {
     ],
     "unknown": lambda: [convolution(3, 5), Twice(block(5)), nn.PReLU(5), Doubled(5, 3, 1, 1)],
     "unpooled": unpooled,
+    "grouped": lambda: [
+        *(nn.SpatialGroupedConvolution(3, 20, 3, 2, 1, 2, 1, 2, 2), nn.GELU()),
+        *(nn.SpatialGroupedConvolution(20, 20, 3, 3, 1, 1, 2, 1, 2, groups=20), norm(20)),
+        nn.SpatialGroupedConvolution(20, 40, 2, 2, padW=1, groups=20),
+        nn.SpatialGroupedConvolution(40, 6, 2, 2, padW=(0, 1), groups=2),
+        nn.SpatialGroupedConvolution(6, 6, 2, 2, padW=(0, 1)),
+    ],
+    "rows of images": lambda: [
+        *(convolution(3, 4), nn.SpatialResizeBilinear((5, 6)), nn.Linear(6, 4), norm(4)),
+        *(nn.Linear(4, 7), nn.LayerNorm((5, 7)), nn.Concat(1, nn.SiLU(), nn.Identity())),
+        *(nn.Linear(7, 3), nn.SpatialMaxPooling(2, 2), nn.RMSNorm(1), convolution(8, 2)),
+    ],
     "empty": list,
 }
 
@@ -167,6 +179,56 @@ def test_wide_windows_and_long_sums_on_a_plain_input():
     assert_same(convolution(40, 48), random(3, 40, 20, 20)[:, :, ::-1])
     for shape in (3000,), (1, 3000), (9, 3000), (0, 3000):
         assert_same(nn.Linear(3000, 50), random(*shape))
+
+
+@every_target
+@pytest.mark.parametrize("shape", [(7,), (0, 3, 7), (2, 5, 7), (2, 3, 19, 1100)])
+def test_linear_layers_of_any_rank_take_over_what_follows(shape):
+    def linear(inputs, outputs, *rest):
+        return nn.Sequential(nn.Linear(inputs, outputs), *rest)
+
+    size = shape[-1]
+    network = nn.Sequential(
+        added(linear(size, 57, nn.GELU(), linear(57, size)), nn.Identity()),
+        *(nn.LeakyReLU(), nn.LayerNorm(size), linear(size, 48, nn.GELU(True), nn.ReLU())),
+        *(linear(48, 20, nn.SiLU(), nn.GELU()), linear(20, 9, nn.ReLU6(), nn.SiLU())),
+    )
+    folded = [step.partition(" + ")[2] for step in steps(network) if "Linear" in step]
+    assert folded == ["GELU", "CAddTable + LeakyReLU", "GELU", "SiLU", "ReLU6"]
+    for count in 1, 3:
+        with threads(count):
+            assert_same(network, random(*shape))
+
+
+class Item(nn.Module):
+    regroups = True
+
+    def __init__(self, index):
+        self.index = index
+
+    def update_output(self, input):
+        return input[self.index]
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_attention_takes_each_form_of_input(packed):
+    layer, x = nn.MultiheadAttention(20, 4, packed, causal=packed, packed=packed), random(2, 5, 20)
+    mask, other = random(2, 1, 1, 5), np.sin(x[:, ::-1])
+    for input in x, x[0], [x, mask > 0], [x, other, -other], [x, other, other, mask]:
+        assert_same(layer, input)
+    assert_same(nn.Sequential(nn.Linear(20, 20), layer), x)
+    beside = nn.ConcatTable(nn.Sequential(Item(0), nn.LayerNorm(20)), Item(1))
+    residual = nn.Sequential(beside, added(layer, Item(0)))
+    assert_same(residual, [x, mask > 0])
+    assert steps(residual)[-1] == f"layer 1.0.0.out_proj, {layer.out_proj} + CAddTable"
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(nn.freeze(layer)))(x), nn.freeze(layer)(x))
+    np.testing.assert_array_equal(nn.freeze(layer.double())(x), layer.evaluate()(x), strict=True)
+
+
+def test_a_branch_that_is_not_chosen_leaves_the_result_alone():
+    unused = nn.Sequential(nn.ReLU(), nn.Linear(3, 3), nn.Linear(3, 3))
+    network = nn.Sequential(nn.Linear(4, 3), nn.ConcatTable(nn.Identity(), unused), Item(0))
+    assert_same(network, random(5, 4))
 
 
 def test_windows_that_lie_far_apart_need_no_room_for_the_gaps():
@@ -265,6 +327,9 @@ def test_other_types_and_kinds_of_array():
         ([convolution(3, 4), norm(4)], (3, 5, 5), r"expected \[batch, 3, H, W\]"),
         ([nn.SpatialConvolution(3, 4, 7, 7)], (3, 5, 5), "too small for the window"),
         ([convolution(3, 4), nn.SpatialMaxPooling(7, 7)], (3, 5, 5), "layer 1, SpatialMaxPooling"),
+        ([nn.Concat(0, convolution(3, 4, 1), convolution(3, 4, 1, 2))], (3, 5, 5), "^layer 0, Concat"),
+        ([nn.Tanh(), nn.Linear(4, 2)], (3, 5, 5), r"^layer 1, Linear\(4, 2\): .*has shape"),
+        ([nn.Linear(5, 2), norm(2, nn.BatchNormalization)], (3, 2, 5), "expected 2 dimensions"),
         ([added(convolution(3, 4), convolution(3, 5))], (3, 5, 5), "a term has shape"),
         (
             [added(convolution(3, 4), convolution(3, 4, 3, 2))],
@@ -293,5 +358,6 @@ def test_what_cannot_be_frozen():
         (Scaled(), "__call__ of its own"),
         (nn.Sequential(Twice(x for x in "")), "cannot copy layer 0, Twice"),
     ]:
-        with pytest.raises(TypeError, match=words):
-            nn.freeze(network)
+        for freeze in nn.freeze, nn.Frozen:
+            with pytest.raises(TypeError, match=words):
+                freeze(network)

@@ -46,7 +46,16 @@ def keys(draw):
     return draw.integers(0, draw["rows"]) - draw["keysOffset"]
 
 
+def one_or(axis):
+    return lambda draw: draw.pick([1, draw[axis]])
+
+
 VALUES = {
+    "Attention_*": {
+        mask + axis.title(): one_or(axis)
+        for mask in ("added", "masked")
+        for axis in ("batch", "heads", "queries")
+    },
     "BCECriterion_*": {"input": (0.01, 0.99), "target": (0, 1)},
     "BatchNormalization_*": {"running_var": (0.1, 2)},
     "FeatureLPPooling_*": {"input": (0.1, 2)},

@@ -28,10 +28,8 @@ class Frozen:
         if not isinstance(network, Module):
             raise TypeError(f"freeze takes a module, not {type(network).__name__}")
         for method in "forward", "__call__", "evaluate":
-            if getattr(type(network), method) is not getattr(Module, method) or method in vars(
-                network
-            ):
-                name = type(network).__name__
+            kind, name = type(network), type(network).__name__
+            if getattr(kind, method) is not getattr(Module, method) or method in vars(network):
                 raise TypeError(
                     f"freeze follows update_output, but {name} has a {method} of its own"
                 )
