@@ -328,8 +328,8 @@ def test_other_types_and_kinds_of_array():
         ([nn.SpatialConvolution(3, 4, 7, 7)], (3, 5, 5), "too small for the window"),
         ([convolution(3, 4), nn.SpatialMaxPooling(7, 7)], (3, 5, 5), "layer 1, SpatialMaxPooling"),
         ([nn.Concat(0, convolution(3, 4, 1), convolution(3, 4, 1, 2))], (3, 5, 5), "^layer 0, Concat"),
-        ([nn.Tanh(), nn.Linear(4, 2)], (3, 5, 5), r"^layer 1, Linear\(4, 2\): .*has shape"),
-        ([nn.Linear(5, 2), norm(2, nn.BatchNormalization)], (3, 2, 5), "expected 2 dimensions"),
+        ([nn.Tanh(), nn.Linear(4, 2)], (3, 5, 5), r"^layer 1, Linear\(4, 2\): .*expected \[\.\.\., 4\]"),
+        ([nn.Linear(5, 2), norm(2, nn.BatchNormalization)], (3, 2, 5), r"expected \[batch, 5\]"),
         ([added(convolution(3, 4), convolution(3, 5))], (3, 5, 5), "a term has shape"),
         (
             [added(convolution(3, 4), convolution(3, 4, 3, 2))],

@@ -25,8 +25,10 @@ class Dense(Convolution):
 
     def run(self, pool: Pool, *inputs: Value) -> Value:
         input, output = single(readable(inputs[0])), pool.take()
-        if self.ranks == (2,) and input.ndim != 2:
-            raise ValueError(f"input has shape {list(input.shape)}, expected 2 dimensions")
+        shape, is_matrix = input.shape, self.ranks == (2,)
+        if shape[-1:] != (self.planes,) or (is_matrix and len(shape) != 2):
+            expected = f"[{'batch' if is_matrix else '...'}, {self.planes}]"
+            raise ValueError(f"input has shape {list(shape)}, expected {expected}")
         addend = single(readable(inputs[1]), "a term") if self.has_addend else None
         settings = self.filters, *self.activation, self.gate
         _blocked.Floatlinear(input, self.weight, self.bias, addend, output, *settings)  # type: ignore[arg-type]
