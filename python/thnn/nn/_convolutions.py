@@ -116,21 +116,14 @@ class SpatialDepthWiseConvolution(_Spatial):
     _axis_names: ClassVar = {"planes": "nInputPlane", "multiplier": "nOutputPlane"}
 
 
-class SpatialGroupedConvolution(_Weighted):
+class SpatialGroupedConvolution(_Spatial):
     """A spatial convolution of each group of planes. The weight is [out, in / groups, kH, kW].
 
     `padW` may be a pair (left, right), and `padH` a pair (top, bottom).
     """
 
-    fallbacks: ClassVar = {"padH": "padW"}
-    nInputPlane: int
-    nOutputPlane: int
-    kW: int
-    kH: int
-    dW: int = 1
-    dH: int = 1
-    padW: int | Sequence[int] = 0
-    padH: int | Sequence[int] | None = None
+    padW: int | Sequence[int] = 0  # type: ignore[assignment]
+    padH: int | Sequence[int] | None = None  # type: ignore[assignment]
     dilationW: int = 1
     dilationH: int = 1
     groups: int = 1
