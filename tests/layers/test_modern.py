@@ -55,10 +55,10 @@ def convolution(m, x):
 
 
 def resize(m, x):
-    for axis, given in zip((-2, -1), np.broadcast_to(m.size or m.scale_factor, 2), strict=True):
+    for axis, asked in zip((-2, -1), np.broadcast_to(m.size or m.scale_factor, 2), strict=True):
         n = x.shape[axis]
-        size = given if m.size else int(n * given)
-        places = (np.arange(size) + 0.5) / (size / n if m.size or size == n else given) - 0.5
+        size = asked if m.size else int(n * asked)
+        places = (np.arange(size) + 0.5) / (size / n if m.size or size == n else asked) - 0.5
         x = np.apply_along_axis(lambda y, at: np.interp(at, range(len(y)), y), axis, x, places)
     return x
 
@@ -159,7 +159,9 @@ pairs, sides = st.tuples(sizes, sizes), st.tuples(st.integers(0, 12), st.integer
 
 @drawn
 @given(planes, planes, sizes, pairs, pairs, pairs, sides, sides, st.integers(7, 30), sizes)
-def test_any_grouped_window(inputs, outputs, groups, size, stride, dilation, across, down, n, batch):
+def test_any_grouped_window(
+    inputs, outputs, groups, size, stride, dilation, across, down, n, batch
+):
     for window in (*size, *stride, across, down, *dilation), (3, 3, 1, 1, across, down, 1, 1):
         layer = nn.SpatialGroupedConvolution(inputs * groups, outputs * groups, *window, groups)
         module, x, dy = modern.drawn((layer, (batch, inputs * groups, 37 - n, n)))

@@ -221,7 +221,9 @@ def test_attention_takes_each_form_of_input(packed):
     residual = nn.Sequential(beside, added(layer, Item(0)))
     assert_same(residual, [x, mask > 0])
     assert steps(residual)[-1] == f"layer 1.0.0.out_proj, {layer.out_proj} + CAddTable"
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(nn.freeze(layer)))(x), nn.freeze(layer)(x))
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(nn.freeze(layer)))(x), nn.freeze(layer)(x)
+    )
     np.testing.assert_array_equal(nn.freeze(layer.double())(x), layer.evaluate()(x), strict=True)
 
 
@@ -327,8 +329,16 @@ def test_other_types_and_kinds_of_array():
         ([convolution(3, 4), norm(4)], (3, 5, 5), r"expected \[batch, 3, H, W\]"),
         ([nn.SpatialConvolution(3, 4, 7, 7)], (3, 5, 5), "too small for the window"),
         ([convolution(3, 4), nn.SpatialMaxPooling(7, 7)], (3, 5, 5), "layer 1, SpatialMaxPooling"),
-        ([nn.Concat(0, convolution(3, 4, 1), convolution(3, 4, 1, 2))], (3, 5, 5), "^layer 0, Concat"),
-        ([nn.Tanh(), nn.Linear(4, 2)], (3, 5, 5), r"^layer 1, Linear\(4, 2\): .*expected \[\.\.\., 4\]"),
+        (
+            [nn.Concat(0, convolution(3, 4, 1), convolution(3, 4, 1, 2))],
+            (3, 5, 5),
+            "^layer 0, Concat",
+        ),
+        (
+            [nn.Tanh(), nn.Linear(4, 2)],
+            (3, 5, 5),
+            r"^layer 1, Linear\(4, 2\): .*expected \[\.\.\., 4\]",
+        ),
         ([nn.Linear(5, 2), norm(2, nn.BatchNormalization)], (3, 2, 5), r"expected \[batch, 5\]"),
         ([added(convolution(3, 4), convolution(3, 5))], (3, 5, 5), "a term has shape"),
         (

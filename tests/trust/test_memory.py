@@ -74,7 +74,7 @@ def test_a_million_calls_leak_nothing():
         if not isinstance(v, int | float | None)
     ]
 
-    def repeat(rounds):
+    def repeat(rounds, counts):
         for kernel, arguments, fails in calls:
             failures = 0
             for _ in range(rounds):
@@ -85,15 +85,13 @@ def test_a_million_calls_leak_nothing():
             assert failures == rounds * fails, kernel
         sys._clear_type_cache()
         gc.collect()
-        return (
-            np.array(list(map(sys.getrefcount, watched))),
-            sys.getallocatedblocks(),
-            bytes_allocated(),
-        )
+        counts[:] = list(map(sys.getrefcount, watched))
+        return sys.getallocatedblocks(), bytes_allocated()
 
     rounds = 10**6 // len(calls) + 1
-    references, objects, memory = repeat(3)
-    references_after, objects_after, memory_after = repeat(rounds)
+    references, references_after = np.empty((2, len(watched)), int)  # or they would count as growth
+    objects, memory = repeat(3, references)
+    objects_after, memory_after = repeat(rounds, references_after)
     np.testing.assert_array_equal(references_after, references)
     # A leak in even one of the calls would add an object, or malloc's 32 bytes, each round.
     assert objects_after - objects < rounds

@@ -78,7 +78,7 @@ class Convolution(OwnStep):
         self.bias = FloatTensor(np.tile(bias, (len(taps), 1)))
         del self.scale
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> Any:
         """A bytearray never goes out of band, so whoever loads it has it to themselves."""
         memory = bytearray(self.weight.data.cast("B")) + bytes(4 * LANES)
         return vars(self) | {"weight": memory}, self.weight.shape

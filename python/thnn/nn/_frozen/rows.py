@@ -31,7 +31,7 @@ class Dense(Convolution):
             raise ValueError(f"input has shape {list(shape)}, expected {expected}")
         addend = single(readable(inputs[1]), "a term") if self.has_addend else None
         settings = self.filters, *self.activation, self.gate
-        _blocked.Floatlinear(input, self.weight, self.bias, addend, output, *settings)  # type: ignore[arg-type]
+        _blocked.Floatlinear(input, self.weight, self.bias, addend, output, *settings)
         return Rows(output, output)
 
 
