@@ -9,9 +9,9 @@ import statistics
 import sys
 from typing import Any
 
-import minilm
+import minilm  # type: ignore[import-not-found]
 import numpy as np
-from hub import download
+from hub import download  # type: ignore[import-not-found]
 
 from benchmarks.speed import turns
 
@@ -21,10 +21,8 @@ WEIGHTS = minilm.MODEL, "model.safetensors"
 
 
 def sentences(shape: tuple[int, int]) -> tuple[Any, Any]:
-    """Random tokens. The first sentence has the full length, and the others at least half of it."""
-    rng, (batch, length) = np.random.default_rng(0), shape
-    lengths = [length, *rng.integers(length // 2, length + 1, batch - 1)]
-    return minilm.padded([rng.integers(1000, minilm.WORDS, n).tolist() for n in lengths])
+    """Random tokens and their mask. There is no padding, which thnn's attention would skip."""
+    return np.random.default_rng(0).integers(1000, minilm.WORDS, shape), np.ones(shape, bool)
 
 
 def prepare_thnn(shape: tuple[int, int]) -> turns.Prepared:

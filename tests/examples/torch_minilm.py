@@ -1,13 +1,15 @@
 """MiniLM in PyTorch's own functions, on the checkpoint's names."""
 
+from typing import Any
+
 import torch.nn.functional as F
 
 
-def features(state, tokens, is_token):
-    def pair(name):
+def features(state: dict[str, Any], tokens: Any, is_token: Any) -> Any:
+    def pair(name: str) -> Any:
         return state[f"{name}.weight"], state[f"{name}.bias"]
 
-    def norm(x, name):
+    def norm(x: Any, name: str) -> Any:
         return F.layer_norm(x, x.shape[-1:], *pair(f"{name}.LayerNorm"), 1e-12)
 
     x = F.embedding(tokens, state["embeddings.word_embeddings.weight"])
