@@ -161,7 +161,7 @@ def test_a_scalar_of_the_wrong_kind_is_refused(function, value):
     ("function", "value", "expected"),
     [
         ("EchoInt", np.int64(-7), -7),
-        ("EchoInt", -(2**31), -(2**31)),
+        *(("EchoInt", v, v) for v in (0, -1, 2**30 - 1, 2**30, 2**31 - 1, -(2**31))),
         ("EchoLong", 2**63 - 1, 2**63 - 1),
         ("EchoByte", np.uint8(255), 255),
         ("EchoUnsigned", np.uint64(2**64 - 1), 2**64 - 1),

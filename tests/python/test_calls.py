@@ -21,6 +21,16 @@ def test_every_kind_of_input(wrap):
     assert values(output) == [0, 0, 2]
 
 
+@pytest.mark.parametrize("padding", [0, 1, 4])
+@pytest.mark.parametrize("threshold", [2.0, 2, np.float32(2)])
+def test_numpy_arrays_with_any_step_beside_any_number(padding, threshold):
+    rows = np.zeros((2, 3), [("value", np.float32), ("padding", np.uint8, padding)])
+    rows["value"][0] = 1, 3, 5
+    output = np.empty(3, np.float32)
+    THRESHOLD(0, rows["value"][0, ::-1], output, threshold, 7.0, False)
+    assert values(output) == [5, 3, 7]
+
+
 def test_keywords_in_any_order():
     output = np.empty(2, np.float32)
     computed_name = "".join(["thresh", "old"])  # equal to the parameter's name, but not interned

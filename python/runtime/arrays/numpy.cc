@@ -6,17 +6,15 @@
 
 #include "python/runtime/arrays/dlpack.h"
 #include "python/runtime/arrays/masks.h"
+#include "python/runtime/arrays/numpy_view.h"
 
 namespace thnn::python {
 namespace {
 
-constexpr auto kItemShifts =
-    by_dtype([](const THDtypeInfo& row) { return __builtin_ctz(row.size); });
 constexpr char kStorageCapsule[] = "thnn.storage";
 
 // NumPy itself lacks bfloat16. ml_dtypes is imported when its type is first asked for.
 constexpr char kMoreTypes[] = "ml_dtypes";
-PyArray_Descr* native_types[TH_DTYPE_COUNT];
 unsigned foreign_types;
 int dtypes_by_number[NPY_NTYPES_LEGACY];
 
@@ -48,8 +46,6 @@ int dtype_of(PyArrayObject* array) {
   if (number >= 0 && number < NPY_NTYPES_LEGACY) return dtypes_by_number[number];
   return foreign_dtype_of(PyArray_DESCR(array)->typeobj);
 }
-
-PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
 
 // False if a stride that matters is no multiple of the item size.
 [[gnu::always_inline]] inline bool copy_geometry(PyArrayObject* array, THTensor& tensor) {
@@ -162,21 +158,6 @@ Match lend_numpy(Loan& loan) {
 void drop_numpy_copy(Loan& loan) {
   copy_geometry(as_array(loan.object), loan.tensor);
   Py_CLEAR(loan.keeper);
-}
-
-bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor) {
-  PyArrayObject* array = as_array(object);
-  if (Py_TYPE(object) != ndarray_type || PyArray_DESCR(array) != native_types[dtype] ||
-      PyArray_NDIM(array) > TH_MAX_DIMS) {
-    return false;
-  }
-  tensor.storage = nullptr;
-  tensor.lender = nullptr;
-  tensor.dtype = dtype;
-  tensor.device = TH_CPU;
-  tensor.flags = PyArray_ISWRITEABLE(array) ? 0 : TH_READ_ONLY;
-  tensor.ndim = PyArray_NDIM(array);
-  return copy_geometry(array, tensor);
 }
 
 PyObject* to_numpy(const THTensor& tensor) {

@@ -10,9 +10,6 @@ inline PyTypeObject* ndarray_type;
 bool init_numpy();
 
 Match lend_numpy(Loan& loan);
-// The short way for the commonest argument: an exact ndarray of the wanted type that needs nothing
-// but describing. It gets no lender, so the call must hold nothing that could come to alias it.
-bool view_plain_numpy(PyObject* object, int dtype, THTensor& tensor);
 // Lends a boolean array itself, where a copy with nothing but 0 and 1 stood in for it.
 void drop_numpy_copy(Loan& loan);
 // A view that keeps the tensor's storage alive.

@@ -81,39 +81,6 @@ bool is_written(const Kernel& kernel, const Parameter& parameter, const Value* v
   return kernel.parameters[parameter.condition].type == Type::kBool ? flag.flag : flag.integer != 0;
 }
 
-// Calls a kernel if its arrays are all small, plain NumPy arrays and everything converts. Otherwise
-// it returns false having done nothing, and call_kernel knows what to do or say.
-bool call_kernel_on_numpy(const Kernel& kernel, PyObject* const* objects, PyObject** result) {
-  THTensor tensors[kMaxParameters];
-  Value values[kMaxParameters], returned;
-  THTensor* next = tensors;
-  uint64_t elements = 0;
-  const Parameter* parameter = kernel.parameters;
-  for (int i = 0, count = kernel.parameter_count; i < count; ++i, ++parameter) {
-    PyObject* object = objects[i];
-    if (parameter->type != Type::kTensor) {
-      const Match match = convert_scalar(object, parameter->type, &values[i]);
-      if (match == Match::kOk) continue;
-      *result = nullptr;
-      return match == Match::kRaised;
-    }
-    if (view_plain_numpy(object, parameter->dtype, *next)) {
-      elements += th::numel(*next);
-      if (elements >= kElementsWorthReleasing || (parameter->flags & kCuda)) return false;
-      values[i].tensor = next++;
-    } else if (object == Py_None && (parameter->flags & kOptional)) {
-      values[i].tensor = nullptr;
-    } else {
-      return false;
-    }
-  }
-  kernel.call(kernel.symbol, values, &returned);
-  *result = THGetLastErrorKind() != TH_OK  ? raise_th_error()
-            : kernel.result == Type::kVoid ? Py_NewRef(Py_None)
-                                           : scalar_to_python(kernel.result, returned);
-  return true;
-}
-
 // A null in `objects` stands for what the `ops` form supplies by default; `like`, which may be
 // null, gives the device of such tensors.
 bool call_kernel(const Kernel& kernel, PyObject* const* objects, const Loan* like,
@@ -263,6 +230,7 @@ const Kernel* dispatch(KernelObject& self, const Binding& binding, Operands& ope
 
 void KernelObject::declare(const Kernel& declared, bool op) {
   kernel = &declared;
+  plain.declare(declared);
   signature = {declared.parameters, order, 0, 0};
   for (const bool positional : {true, false}) {
     for (int i = 0; i < declared.parameter_count; ++i) {
@@ -280,8 +248,15 @@ PyObject* call_column(PyObject* self, PyObject* const* args, size_t nargsf, PyOb
   if (kwnames || PyVectorcall_NARGS(nargsf) != kernel.parameter_count) {
     return bind_and_call_column(as_kernel(self), {args, PyVectorcall_NARGS(nargsf), kwnames});
   }
-  PyObject* result;
-  return call_kernel_on_numpy(kernel, args, &result) ? result : call_on_any_arrays(kernel, args);
+  THTensor room[kMaxParameters];
+  Value values[kMaxParameters], result;
+  if (TH_UNLIKELY(!as_kernel(self).plain.convert(args, room, values))) {
+    return PyErr_Occurred() ? nullptr : call_on_any_arrays(kernel, args);
+  }
+  kernel.call(kernel.symbol, values, &result);
+  if (TH_UNLIKELY(THGetLastErrorKind() != TH_OK)) return raise_th_error();
+  return kernel.result == Type::kVoid ? Py_NewRef(Py_None)
+                                      : scalar_to_python(kernel.result, result);
 }
 
 PyObject* call_any_column(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "python/runtime/call/columns.h"
+#include "python/runtime/call/plain.h"
 
 namespace thnn::python {
 
@@ -12,6 +13,7 @@ struct KernelObject {
   const Kernel* columns[2][TH_DTYPE_COUNT];  // those to dispatch on: CPU, then CUDA
   Signature signature;
   uint8_t order[kMaxParameters];  // of the signature
+  PlainForm plain;
 
   // Sets `kernel`, and the signature of its `ops` form or else that of the header.
   void declare(const Kernel& declared, bool op);

@@ -19,20 +19,40 @@ inline THGenerator*& state_of(PyObject* generator) {
   return reinterpret_cast<GeneratorObject*>(generator)->state;
 }
 
-inline Match convert_scalar(PyObject* object, Type type, Value* value) {
-  if (type == Type::kDouble && PyFloat_CheckExact(object)) {
+constexpr bool is_wide_integer(Type type) {
+  return type == Type::kInt32 || type == Type::kInt64 || type == Type::kUInt32 ||
+         type == Type::kUInt64 || type == Type::kPointer;
+}
+
+// Reads an int that is not negative and has a single digit, of at most 30 bits.
+inline bool read_small_integer(PyObject* object, Value* value) {
+  const auto* integer = reinterpret_cast<PyLongObject*>(object);
+#if PY_VERSION_HEX >= 0x030C0000
+  if (!PyUnstable_Long_IsCompact(integer)) return false;
+  return (value->integer = PyUnstable_Long_CompactValue(integer)) >= 0;
+#else
+  const size_t digits = Py_SIZE(object);
+  value->integer = digits ? integer->ob_digit[0] : 0;
+  return digits <= 1;
+#endif
+}
+
+// Converts the commonest objects with no call, and gives false for the rest.
+inline bool read_common_scalar(PyObject* object, Type type, Value* value) {
+  if (type == Type::kDouble) {
+    if (TH_UNLIKELY(!PyFloat_CheckExact(object))) return false;
     value->real = PyFloat_AS_DOUBLE(object);
-    return Match::kOk;
+    return true;
   }
-  if (type == Type::kBool && PyBool_Check(object)) {
+  if (type == Type::kBool) {
     value->flag = object == Py_True;
-    return Match::kOk;
+    return PyBool_Check(object);
   }
-  if (object == small_zero && type >= Type::kPointer && type <= Type::kUInt64 &&
-      type != Type::kGenerator && type != Type::kBool) {  // the state and most paddings
-    value->integer = 0;
-    return Match::kOk;
-  }
+  return is_wide_integer(type) && PyLong_CheckExact(object) && read_small_integer(object, value);
+}
+
+inline Match convert_scalar(PyObject* object, Type type, Value* value) {
+  if (read_common_scalar(object, type, value)) return Match::kOk;
   return convert_scalar_slowly(object, type, value);
 }
 
