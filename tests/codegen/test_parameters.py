@@ -315,7 +315,8 @@ struct Slot { const char* name; THTensor* tensor; int dtype; Role role; bool opt
 struct CpuExecutor {};
 template <class T> struct In { explicit In(Slot&); };
 template <class T> struct Out { explicit Out(Slot&); };
-template <class Exec, class Body> void run(const char*, Slot*, int, bool, Body) {}
+template <int...> struct Items {};
+template <class Exec, class Count, class Body> void run(const char*, Slot*, Count, bool, Body) {}
 }
 """
 

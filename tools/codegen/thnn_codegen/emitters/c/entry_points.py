@@ -224,6 +224,7 @@ class _Body:
         self._instance, self._plan = instance, plan
         self._spelling, self._settings = spelling, settings
         self.slots: list[str] = []
+        self.sizes: list[str] = []  # of the elements of each slot
         self.lists: list[str] = []
         self.checks: list[str] = []
         self.axes: list[str] = []
@@ -264,6 +265,7 @@ class _Body:
         stored = (column or self._instance.column).element
         seen, place = _as_seen(stored, self._instance), len(self.slots)
         self.slots.append(_slot(argument, stored, seen, self._spelling))
+        self.sizes.append(f"sizeof({seen.cpp})")
         handle = f"{_handle(argument, self._plan)}<{seen.cpp}>"
         if not column:
             alike = str(argument.shape is not None).lower()
