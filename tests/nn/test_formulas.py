@@ -7,8 +7,7 @@ import pytest
 
 import thnn
 from tests.layers.checks import assert_gradient
-from tests.nn import tray_torch7
-from tests.nn.catalogue import label, realized
+from tests.nn.catalogue import formula_modules, label, realized
 from thnn import nn
 
 RNG = np.random.default_rng(0)
@@ -81,7 +80,7 @@ def test_values(case):
     np.testing.assert_allclose(case[0](case[1]), np.array(case[2]), 1e-10, 1e-12, strict=True)
 
 
-@pytest.mark.parametrize("case", tray_torch7.modules(), ids=label)
+@pytest.mark.parametrize("case", formula_modules(), ids=label)
 def test_backward_checks_its_call(case):
     module, x = case[0], realized(case[1], RNG)
     with pytest.raises((RuntimeError, TypeError), match=r"forward first|must be a list"):

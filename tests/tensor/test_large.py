@@ -147,7 +147,9 @@ def test_no_reduction_depends_on_strides_or_threads(dtype, shape, rng):
         with threads(1):
             wanted = [np.asarray(call(put(a))) for call in calls]
         with threads(3):
-            for x, (call, want) in itertools.product(every_layout(a), zip(calls, wanted, strict=True)):
+            for x, (call, want) in itertools.product(
+                every_layout(a), zip(calls, wanted, strict=True)
+            ):
                 assert np.asarray(call(x)).tobytes() == want.tobytes(), (call, x.stride(0))
     for axis in range(3):
         np.testing.assert_allclose(put(a).sum(axis), exact(a).sum(axis), 1e-3, 1e-3)
