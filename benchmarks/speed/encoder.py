@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import functools
 import os
 import statistics
@@ -57,10 +56,8 @@ def prepare_onnxruntime(threads: int, shape: tuple[int, int]) -> turns.Prepared:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = turns.new_parser(__doc__, rounds=10)
     parser.add_argument("--peers", help="a folder that has tools/requirements/inference.txt")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=10, help="turns that each side gets")
     options = parser.parse_args()
     sys.path += [options.peers] if options.peers else []
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -71,7 +68,7 @@ def main() -> None:
         print(turns.describe(sides, options.threads), end="\n\n")
         print("| Tokens | thnn, ms | PyTorch, ms | ONNX Runtime, ms | Ratios |")
         print("|---|" + "--:|" * 4)
-        for shape in SHAPES:
+        for shape in turns.matching(SHAPES, options.pattern):
             # The pause outlasts the spinning of ONNX Runtime's idle threads.
             own, *peers = turns.compare(
                 [*sides, third], prepares, shape, options.rounds, 0.1, 0.1, statistics.median

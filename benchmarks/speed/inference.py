@@ -8,7 +8,6 @@ import functools
 import math
 import os
 import pickle
-import re
 import statistics
 import sys
 import tempfile
@@ -100,8 +99,7 @@ def start(*arguments: Any) -> tuple[float, float]:
     job, _ = prepare(*arguments)
     seconds = time.perf_counter() - began
     job(), job()
-    status = Path("/proc/self/status").read_text()
-    return seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+    return seconds, turns.kib("VmHWM") / 1024
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -133,16 +131,11 @@ def measure(name: str, stem: Path, options: argparse.Namespace) -> tuple[float, 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the networks that match it")
+    parser = turns.new_parser(__doc__, rounds=20)
     parser.add_argument("--peers", help="a folder that has tools/requirements/inference.txt")
     parser.add_argument("--batch", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=20, help="turns that each side gets")
     options = parser.parse_args()
-    chosen = [name for name in NETWORKS if re.search(options.pattern, name)]
-    if not chosen:
-        parser.error(f"no network matches {options.pattern!r}")
+    chosen = turns.matching(NETWORKS, options.pattern)
     sys.path += [options.peers] if options.peers else []
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
