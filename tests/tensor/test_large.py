@@ -213,3 +213,8 @@ def test_fitted_functions_are_accurate_throughout(dtype):
         x = np.linspace(-7, 7, 200001).astype(dtype)
         assert_close(put(x).erf(), np.vectorize(math.erf)(x.astype(float)), 2)
         assert abs(put(x).erf()).max() == 1
+
+
+def test_the_sum_of_a_row_does_not_depend_on_its_batch(rng):
+    a = rng.normal(size=(20, 5000)).astype("float32")
+    assert [thnn.sum(row[None], 1)[0] for row in a] == list(thnn.sum(a, 1))
