@@ -184,7 +184,23 @@ def test_a_large_mean_costs_layer_norm_no_digits():
     layer = nn.LayerNorm(1000)
     x = (np.random.default_rng(0).normal(size=(3, 1000)) + 1e6).astype(np.float32)
     np.testing.assert_allclose(layer(x), norm(layer, x.astype(float)), rtol=0, atol=1e-6)
+    dy = np.random.default_rng(1).normal(size=x.shape).astype(np.float32)
+    wanted = modern.passes(nn.LayerNorm(1000).double(), [x], dy)
+    modern.assert_all_close(modern.passes(layer, [x], dy), wanted, 1e-6)
+    x[:, 0] = 0  # an outlier, which the mean is first measured from
+    np.testing.assert_allclose(layer(x), norm(layer, x.astype(float)), rtol=1e-6)
     assert not layer(np.full((2, 1000), 0.1, np.float32)).any()
+
+
+@every_target
+@pytest.mark.parametrize(
+    ("mean", "deviation"), [(0.9, 1), (1.1, 1), (30, 1), (1e-3, 1e-7), (1e20, 1e15), (3e38, 0)]
+)
+def test_layer_norm_keeps_its_digits_wherever_the_mean_lies(mean, deviation):
+    layer = nn.LayerNorm(777)
+    x = np.random.default_rng(0).normal(mean, deviation, (40, 777)).astype(np.float32)
+    wanted = norm(layer, x.astype(float))
+    np.testing.assert_allclose(layer(x), wanted, rtol=0, atol=3e-7 * abs(wanted).max())
 
 
 def test_a_query_that_sees_no_key_gives_and_passes_zeros():
@@ -220,6 +236,18 @@ def test_scratch_memory_of_attention_is_far_below_all_the_scores():
 X = np.ones((2, 4, 3, 5))
 
 
+def test_pytorchs_dropout_is_not_taken_for_the_bias():
+    with pytest.raises(TypeError, match=r"bias is 0\.0"):
+        nn.MultiheadAttention(4, 2, 0.0)
+
+
+def test_a_grouped_convolution_follows_a_change_of_its_padding():
+    layer = nn.SpatialGroupedConvolution(4, 2, 3, 3, groups=2)
+    assert layer(X).shape == (2, 2, 1, 3)
+    layer.padW, layer.padH = (0, 1), 1
+    assert layer(X).shape == nn.freeze(layer)(X).shape == (2, 2, 3, 4)
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -231,6 +259,7 @@ X = np.ones((2, 4, 3, 5))
             r"expected \[2, 3, 4, 4\], or 1",
         ),
         (lambda: nn.Attention()([X, X, X, np.ones((2, 4), bool)]), "booleanMask has shape"),
+        (lambda: nn.GELU("erf"), "approximate is 'erf'"),
         (lambda: nn.MultiheadAttention(5, 2), "2 heads do not divide 5 features"),
         (lambda: nn.MultiheadAttention(5, 1)(X), r"expected \[batch,\] length, features"),
         (lambda: nn.SpatialGroupedConvolution(4, 3, 1, 1, groups=2), "2 groups do not divide"),

@@ -68,7 +68,11 @@ class GELU(Layer):
 
     def __post_init__(self) -> None:
         spelt: dict[object, bool] = {"none": False, "tanh": True}  # as in PyTorch
-        self.approximate = spelt.get(self.approximate, self.approximate)
+        if self.approximate not in (*spelt, False, True):
+            raise ValueError(
+                f"GELU: approximate is {self.approximate!r}, not a bool, 'none' or 'tanh'"
+            )
+        self.approximate = bool(spelt.get(self.approximate, self.approximate))
 
 
 class SiLU(Layer):

@@ -83,6 +83,8 @@ class MultiheadAttention(Declared, Module):
 
     def __post_init__(self) -> None:
         size = self.features
+        if not isinstance(self.bias, bool):  # PyTorch has its dropout in this place
+            raise TypeError(f"MultiheadAttention: bias is {self.bias!r}, but must be a bool")
         if self.heads < 1 or size % self.heads:
             raise ValueError(
                 f"MultiheadAttention: {self.heads} heads do not divide {size} features"

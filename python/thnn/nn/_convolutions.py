@@ -141,6 +141,11 @@ class SpatialGroupedConvolution(_Spatial):
     dilationH: int = 1
     groups: int = 1
 
+    pad_l = property(lambda self: self._sides("padW")[0])
+    pad_r = property(lambda self: self._sides("padW")[1])
+    pad_t = property(lambda self: self._sides("padH")[0])
+    pad_b = property(lambda self: self._sides("padH")[1])
+
     def __post_init__(self) -> None:
         Declared.__post_init__(self)
         planes, filters, groups = self.nInputPlane, self.nOutputPlane, self.groups
@@ -149,8 +154,8 @@ class SpatialGroupedConvolution(_Spatial):
                 f"SpatialGroupedConvolution: {groups} groups do not divide both {planes} input "
                 f"planes and {filters} output planes"
             )
-        self.pad_l, self.pad_r = self._sides("padW")
-        self.pad_t, self.pad_b = self._sides("padH")
+        for name in "padW", "padH":
+            self._sides(name)
         self.initialize([filters, *self._fan_in()], [filters], self._fan_in())
 
     def _sides(self, name: str) -> Sequence[int]:
