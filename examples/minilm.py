@@ -37,18 +37,6 @@ RENAMES = {
 UNUSED = "pooler.", "embeddings.position_ids"
 
 
-class Item(nn.Module):
-    """One item of a list."""
-
-    regroups = True
-
-    def __init__(self, index: int) -> None:
-        self.index = index
-
-    def update_output(self, input: Sequence[Tensor]) -> Tensor:
-        return input[self.index]
-
-
 class Embeddings(nn.Module):
     """Of [batch, length] tokens, all in the first of BERT's two segments."""
 
@@ -67,7 +55,7 @@ class Embeddings(nn.Module):
 
 def beside_the_mask(**modules: nn.Module) -> nn.Module:
     """Takes [x, mask], and replaces x with what the modules make of that list."""
-    return nn.ConcatTable(x=nn.Sequential(**modules), mask=Item(1))
+    return nn.ConcatTable(x=nn.Sequential(**modules), mask=nn.SelectTable(1))
 
 
 def encoder_layer() -> nn.Module:
@@ -76,7 +64,7 @@ def encoder_layer() -> nn.Module:
         up=nn.Linear(FEATURES, 4 * FEATURES), gelu=nn.GELU(), down=nn.Linear(4 * FEATURES, FEATURES)
     )
     return beside_the_mask(
-        attend=nn.ConcatTable(heads=heads, shortcut=Item(0)),
+        attend=nn.ConcatTable(heads=heads, shortcut=nn.SelectTable(0)),
         first_sum=nn.CAddTable(),
         first_norm=nn.LayerNorm(FEATURES, EPSILON),
         feed=nn.ConcatTable(main=main, shortcut=nn.Identity()),
@@ -88,24 +76,25 @@ def encoder_layer() -> nn.Module:
 def build_network() -> nn.Module:
     """Takes [tokens, a mask of the keys], and gives the features of each token."""
     return nn.Sequential(
-        start=beside_the_mask(tokens=Item(0), embeddings=Embeddings()),
+        start=beside_the_mask(tokens=nn.SelectTable(0), embeddings=Embeddings()),
         encoder=nn.Sequential(layer=nn.Sequential(*(encoder_layer() for _ in range(LAYERS)))),
-        features=Item(0),
+        features=nn.SelectTable(0),
     )
 
 
-def own_name(name: str) -> str:
+def own_name(name: str) -> str | None:
+    if name.startswith(UNUSED):
+        return None
     part = next((part for part in RENAMES if part in name), "")
     return name.replace(part, RENAMES.get(part, ""), 1)
 
 
 def load_network(weights: Path) -> nn.Frozen:
     try:
-        arrays = load_file(weights).items()
+        arrays = load_file(weights)
     except SafetensorError as error:
         raise ValueError(f"{weights} is not a safetensors file: {error}") from error
-    state = {own_name(name): array for name, array in arrays if not name.startswith(UNUSED)}
-    return nn.freeze(build_network().load_state_dict(state))
+    return nn.freeze(build_network().load_state_dict(arrays, layout="torch", rename=own_name))
 
 
 def padded(sentences: Sequence[Sequence[int]]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

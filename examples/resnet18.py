@@ -77,11 +77,11 @@ def own_name(name: str) -> str:
 
 def load_network(weights: Path) -> nn.Module:
     try:
-        arrays = load_file(weights).items()
+        arrays = load_file(weights)
     except SafetensorError as error:
         raise ValueError(f"{weights} is not a safetensors file: {error}") from error
-    state = {own_name(name): array for name, array in arrays if "num_batches_tracked" not in name}
-    return build_network().load_state_dict(state).evaluate(keep_buffers=False)
+    network = build_network().load_state_dict(arrays, layout="torch", rename=own_name)
+    return network.evaluate(keep_buffers=False)
 
 
 def download_weights() -> Path:

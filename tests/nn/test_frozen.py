@@ -200,16 +200,6 @@ def test_linear_layers_of_any_rank_take_over_what_follows(shape):
             assert_same(network, random(*shape))
 
 
-class Item(nn.Module):
-    regroups = True
-
-    def __init__(self, index):
-        self.index = index
-
-    def update_output(self, input):
-        return input[self.index]
-
-
 @pytest.mark.parametrize("packed", [True, False])
 def test_attention_takes_each_form_of_input(packed):
     layer, x = nn.MultiheadAttention(20, 4, packed, causal=packed, packed=packed), random(2, 5, 20)
@@ -217,8 +207,8 @@ def test_attention_takes_each_form_of_input(packed):
     for input in x, x[0], [x, mask > 0], [x, other, -other], [x, other, other, mask]:
         assert_same(layer, input)
     assert_same(nn.Sequential(nn.Linear(20, 20), layer), x)
-    beside = nn.ConcatTable(nn.Sequential(Item(0), nn.LayerNorm(20)), Item(1))
-    residual = nn.Sequential(beside, added(layer, Item(0)))
+    beside = nn.ConcatTable(nn.Sequential(nn.SelectTable(0), nn.LayerNorm(20)), nn.SelectTable(1))
+    residual = nn.Sequential(beside, added(layer, nn.SelectTable(0)))
     assert_same(residual, [x, mask > 0])
     assert steps(residual)[-1] == f"layer 1.0.0.out_proj, {layer.out_proj} + CAddTable"
     np.testing.assert_array_equal(
@@ -229,8 +219,41 @@ def test_attention_takes_each_form_of_input(packed):
 
 def test_a_branch_that_is_not_chosen_leaves_the_result_alone():
     unused = nn.Sequential(nn.ReLU(), nn.Linear(3, 3), nn.Linear(3, 3))
-    network = nn.Sequential(nn.Linear(4, 3), nn.ConcatTable(nn.Identity(), unused), Item(0))
+    network = nn.Sequential(
+        nn.Linear(4, 3), nn.ConcatTable(nn.Identity(), unused), nn.SelectTable(0)
+    )
     assert_same(network, random(5, 4))
+
+
+def test_graphs_and_lists_are_followed():
+    graph = nn.gModule(first=convolution(3, 4), relu=nn.ReLU(True), unread=nn.Tanh())
+    graph.add(nn.ParallelTable(convolution(4, 5), convolution(3, 5)), "pair", ["relu", "input"])
+    graph.add(nn.CAddTable(), "sum").add(nn.NarrowTable(1, 2), "last", ["input", "sum", "relu"])
+    assert_same(graph, random(2, 3, 6, 7))
+    assert steps(graph) == [
+        "layer first, SpatialConvolution(3, 4, 3, 3, padW=1) + ReLU",
+        "layer unread, Tanh()",
+        "layer pair.1, SpatialConvolution(3, 5, 3, 3, padW=1)",
+        "layer pair.0, SpatialConvolution(4, 5, 3, 3, padW=1) + CAddTable",
+        "list",
+    ]
+    assert_same(nn.gModule(), random(2))
+    assert_same(nn.ParallelTable(nn.Linear(3, 2), nn.Tanh()), [random(3), random(2)])
+
+
+def test_a_choice_that_depends_on_the_mode_is_made_in_evaluation():
+    class LastInTraining(nn.SelectTable):
+        def _result(self, input):
+            return input[-1] if self.is_training else super()._result(input)
+
+    assert_same(nn.Sequential(nn.ConcatTable(nn.Tanh(), nn.Abs()), LastInTraining(0)), random(3))
+
+
+@pytest.mark.parametrize("layer", [nn.SelectTable(1), nn.ParallelTable(nn.Abs(), nn.Abs())])
+def test_a_list_that_is_too_short_names_the_layer(layer):
+    frozen = nn.freeze(nn.Sequential(nn.ConcatTable(nn.Tanh()), layer))
+    with pytest.raises((IndexError, TypeError, ValueError), match=r"^layer 1, \w+Table"):
+        frozen(random(3))
 
 
 def test_windows_that_lie_far_apart_need_no_room_for_the_gaps():

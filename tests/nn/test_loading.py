@@ -28,6 +28,15 @@ def test_depthwise_filters_go_to_their_planes():
     np.testing.assert_allclose(layer(x).ravel(), want)
 
 
+def test_grouped_filters_go_to_their_groups():
+    weight, x = RNG.normal(size=(4, 3, 1, 2)), RNG.normal(size=(6, 1, 2))
+    layer = nn.SpatialGroupedConvolution(6, 4, 2, 1, groups=2).no_bias().double()
+    want = (weight * x.reshape(2, 3, 1, 2).repeat(2, 0)).sum((1, 2, 3))
+    for given in weight, -weight[:, :, 0]:
+        layer.load_state_dict({"weight": given}, layout="torch")
+        np.testing.assert_allclose(layer(x).ravel(), want if given is weight else -want)
+
+
 def test_a_one_dimensional_filter_keeps_its_taps():
     state, x = {"weight": RNG.normal(size=(2, 3, 3)), "bias": np.zeros(2)}, RNG.normal(size=(3, 3))
     want = (state["weight"] * x).sum((1, 2))

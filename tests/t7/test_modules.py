@@ -320,6 +320,18 @@ def test_conventions(load, saved, x, want):
     assert_close(nn.freeze(module)(x), np.array(want))
 
 
+def test_convolutions_in_groups(load):
+    sizes = {"nInputPlane": 4, "nOutputPlane": 6, "kW": 2, "kH": 1, "groups": 2, "dilationW": 3}
+    weight = np.concatenate([0 * FILTERS, FILTERS], 3)
+    want = GROUPED.reshape(2, 6, 5, 6)
+    for name, start in ("SpatialConvolution", 1), ("SpatialDilatedConvolution", 3):
+        layer = load(Saved(f"cudnn.{name}", **sizes, weight=weight))
+        assert type(layer) is nn.SpatialGroupedConvolution
+        assert_close(layer(IMAGES), want[..., start:])
+    layer = load(Saved("cudnn.VolumetricConvolution", **sizes, kT=1, weight=weight[:, :, None]))
+    assert_close(layer(IMAGES[:, :, None]), want[:, :, None, :, 1:])
+
+
 def test_a_loss_inside_a_graph(load):
     loss = Saved("ModuleFromCriterion", criterion=Saved("AbsCriterion"))
     net = load(graph(2, [(Saved("ZeroGrad"), 0), (loss, 2, 1)], [3]))

@@ -70,6 +70,8 @@ class SplitTable(Declared, Formula):
 
 
 class _Choosing(Formula):
+    regroups = True
+
     def _place(self, count: int) -> int | slice:
         raise NotImplementedError
 

@@ -244,10 +244,17 @@ def _convolution(saved: Saved, kind: Any) -> Any:
         _renamed(saved, padT="pT", padW="pW", padH="pH"), padW="padding", padH="padding"
     )
     groups = saved.field("groups", int, 1)
-    return saved.build(kind) if groups == 1 else _grouped(saved, kind, groups)
+    if groups == 1:
+        return saved.build(kind)
+    if issubclass(kind, nn.SpatialConvolutionMM):
+        return saved.build(nn.SpatialGroupedConvolution, dilationW=1, dilationH=1)
+    if kind is nn.SpatialDilatedConvolution:
+        return saved.build(nn.SpatialGroupedConvolution)
+    return _grouped(saved, kind, groups)
 
 
 def _grouped(saved: Saved, kind: Any, groups: int) -> nn.Module:
+    """A volumetric or a transposed convolution, as a layer for each group."""
     planes = {name: saved.field(name, int) for name in ("nInputPlane", "nOutputPlane")}
     if groups < 1 or any(count % groups for count in planes.values()):
         raise ValueError(f"{planes} do not divide into {groups} groups")

@@ -22,7 +22,7 @@ _MOST_TERMS, _MOST_DEPTHWISE_TAPS = 1 << 16, 1 << 10
 
 def behaves_as(module: Any, kind: type) -> bool:
     """Whether it is of that class, or of a subclass that computes the same."""
-    deciding = "update_output", "kernel", "renames"
+    deciding = "update_output", "_result", "kernel", "renames"
     return isinstance(module, kind) and all(
         getattr(type(module), name, None) == getattr(kind, name, None) and name not in vars(module)
         for name in deciding

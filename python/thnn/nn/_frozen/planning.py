@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from collections import Counter
 from typing import Any
 
 from thnn._runtime import FloatTensor
 from thnn.nn._attention import Attention, MultiheadAttention
-from thnn.nn._containers import Concat, ConcatTable, Sequential
+from thnn.nn._containers import Concat, ConcatTable, ParallelTable, Sequential
 from thnn.nn._frozen.layers import behaves_as, dense_step, step_of
 from thnn.nn._frozen.rows import Argument, Heads
 from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
+from thnn.nn._graph import INPUT, gModule
 from thnn.nn._heads import attention_inputs
 from thnn.nn._plumbing import CAddTable, Dropout, Identity
 from thnn.nn._structure import joined
@@ -49,7 +51,7 @@ def plan(network: Any) -> Plan:
 
 
 def _classes_that_regroup(module: Any) -> list[type]:
-    """With `regroups`, a class says that it only picks from a list, and never looks at an item."""
+    """With `regroups`, a Formula says that it only picks from a list, and looks at no item."""
     return [kind for kind in type(module).__mro__ if vars(kind).get("regroups")]
 
 
@@ -81,6 +83,13 @@ class _Graph:
             for member in members:
                 input = self._follow(*member, input)
             return input
+        if is_a(gModule):
+            values = {INPUT: input}
+            for name, member in zip(module.modules, members, strict=True):
+                input = values[name] = self._follow(*member, module._input_of(name, values))
+            return input
+        if is_a(ParallelTable) and isinstance(input, list) and len(input) == len(members) > 0:
+            return [self._follow(*member, x) for member, x in zip(members, input, strict=True)]
         if is_a(ConcatTable) or (is_a(Concat) and members):
             parts = [self._follow(*member, input) for member in members]
             return parts if is_a(ConcatTable) else add(Join(module.dimension), parts)
@@ -91,7 +100,8 @@ class _Graph:
             total.is_sum_of_two = len(input) == 2
             return total
         if isinstance(input, list) and any(map(is_a, _classes_that_regroup(module))):
-            return module.update_output(input)
+            with contextlib.suppress(IndexError):  # which a call raises with the layer's name
+                return module._result(input)
         is_one_array = isinstance(input, Step) and type(input) is not AsItIs
         if is_a(MultiheadAttention) and (steps := _projection_steps(module)):
             return self._follow_attention(module, path, input, is_one_array, steps)
