@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import string
 import unicodedata
 from pathlib import Path
 
 LONGEST_WORD = 100
 # The blocks of Chinese characters, which are written without spaces.
-IDEOGRAPHS = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x2FA1F)]
+IDEOGRAPHS = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF)]
+IDEOGRAPHS += [(0x20000, 0x2A6DF), (0x2A700, 0x2CEAF), (0x2F800, 0x2FA1F)]
+SPECIAL = re.compile(r"(\[(?:PAD|UNK|CLS|SEP|MASK)\])")
 
 
 def spaced(character: str) -> str:
@@ -23,6 +26,13 @@ def spaced(character: str) -> str:
     return f" {character} " if is_ideograph or is_punctuation else character.lower()
 
 
+def words_of(text: str) -> list[str]:
+    """The name of a special token stays as it is."""
+    if SPECIAL.fullmatch(text):
+        return [text]
+    return "".join(map(spaced, unicodedata.normalize("NFD", text))).split()
+
+
 class WordPiece:
     def __init__(self, vocabulary: Path) -> None:
         lines = vocabulary.read_text("utf-8").removesuffix("\n").split("\n")
@@ -32,7 +42,7 @@ class WordPiece:
 
     def __call__(self, text: str, limit: int) -> list[int]:
         """At most `limit` tokens, with those that mark the two ends."""
-        words = "".join(map(spaced, unicodedata.normalize("NFD", text))).split()
+        words = [word for part in SPECIAL.split(text) for word in words_of(part)]
         pieces = [piece for word in words for piece in self._pieces(word)]
         return [self.numbers[piece] for piece in ["[CLS]", *pieces[: limit - 2], "[SEP]"]]
 

@@ -21,6 +21,8 @@ def folder(tmp_path):
         ("a中$a\u200ba", "a 中 $ a ##a"),
         ("unablex " + "a" * 101, "[UNK] [UNK]"),
         ("a " * 9, "a a a a a"),
+        ("a[SEP]a [sep]", "a [SEP] a [UNK] [UNK]"),
+        ("a\U0002ceb0a a\U00020000", "[UNK] a [UNK]"),
         ("", ""),
     ],
 )
