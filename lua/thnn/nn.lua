@@ -6,6 +6,7 @@ local marks = require "thnn.nn.marks"
 local nn = require "thnn.nn.module"
 
 require "thnn.nn.containers"
+require "thnn.nn.modern"
 require "thnn.nn.plumbing"
 require "thnn.nn.torch7"
 

@@ -135,4 +135,31 @@ function tests.an_update_on_cuda_copies_nothing()
   end
 end
 
+function tests.norms_start_as_in_python_and_keep_their_shape()
+  local norm, input = nn.LayerNorm({ 1, 2 }), random(3, 1, 2)
+  check.equal({ norm.weight:totable(), norm.bias:totable() }, { { { 1, 1 } }, { { 0, 0 } } })
+  check.equal(norm:forward(input):size(), input:size())
+  check.equal(norm:backward(input, input):size(), input:size())
+  check.equal(norm:cuda():forward(input:cuda()):size(), input:size())
+  check.equal({ nn.RMSNorm(2).weight:totable(), nn.RMSNorm(2).bias == nil }, { { 1, 1 }, true })
+  check_gradients(nn.LayerNorm({ shape = 3, affine = false }), random(2, 3), 0)
+  check.fails("not one ending in [1, 2]", norm.forward, norm, random(2, 1))
+  check.fails("shape must be a size or a list of sizes", nn.RMSNorm, { -1, -2 })
+end
+
+function tests.softmax_counts_dimensions_from_one()
+  local output = nn.SoftMaxAlong(1):forward(random(2, 3))
+  check.equal(output:sum(1):totable(), { { 1, 1, 1 } }, 1e-12)
+  local zeroth = nn.LogSoftMaxAlong(0)
+  check.fails("no dimension 0 among 2", zeroth.forward, zeroth, output)
+end
+
+function tests.wrong_groups_and_sizes_are_named()
+  local grouped = { nInputPlane = 4, nOutputPlane = 3, kW = 1, kH = 1, groups = 2 }
+  check.fails("2 groups do not divide", nn.SpatialGroupedConvolution, grouped)
+  check.fails("either a size or a scale_factor", nn.SpatialResizeBilinear, 2, 2)
+  local resize = nn.SpatialResizeBilinear({ 1, 2, 3 })
+  check.fails("size must be a number or a pair", resize.forward, resize, random(1, 2, 2))
+end
+
 check.run(tests)

@@ -1,4 +1,4 @@
-"""With the same arguments, Torch7's modules do the same in Lua and in Python."""
+"""With the same arguments, modules do the same in Lua and in Python."""
 
 import inspect
 import json
@@ -76,6 +76,14 @@ MODULES = {
     "SpatialBatchNormalization": ([4], [0.5, 0.25, False], IMAGES),
     "VolumetricBatchNormalization": ([2], [0.5, 0.25, False], CLIPS),
     "Im2Col": ([2, 3, 1, 2, 0, 1, 3, 2], [], IMAGES),
+    "GELU": ([], [True], VECTORS),
+    "SiLU": ([], [], VECTORS),
+    "SoftMaxAlong": ([], [-2], IMAGES),
+    "LogSoftMaxAlong": ([], [-3], IMAGES),
+    "LayerNorm": ([[7, 8]], [0.5, True, False], IMAGES),
+    "RMSNorm": ([4], [0.5, True, True], SERIES),
+    "SpatialGroupedConvolution": ([4, 2, 3, 2], [2, 3, [0, 2], 1, 2, 3, 2], IMAGES),
+    "SpatialResizeBilinear": ([[5, 11]], [], IMAGES),
 }
 # The optional arguments, and the target.
 CRITERIA = {
@@ -105,8 +113,8 @@ end
 
 def lua(value):
     if isinstance(value, np.ndarray):
-        return f"new({json.dumps(value.tolist()).translate(str.maketrans('[]', '{}'))})"
-    return json.dumps(value)
+        return f"new({lua(value.tolist())})"
+    return json.dumps(value).translate(str.maketrans("[]", "{}"))
 
 
 def flat(tensors):
@@ -137,6 +145,25 @@ def test_module(name):
         lines += ["m:forward(x) show(m:evaluate():forward(x)) show(m:backward(x, m.output))"]
         lines += ["show(dw)"]
         expected += [y, 0 * x if dx is None else dx, flat(module.parameters()[1])]
+    assert_prints(lines, expected)
+
+
+def test_resizing_by_a_factor():
+    x, factors = RNG.normal(size=IMAGES), [2, [1.7, 0.6]]
+    layers = [f"nn.SpatialResizeBilinear{{ scale_factor = {lua(factor)} }}" for factor in factors]
+    expected = [nn.SpatialResizeBilinear(scale_factor=factor)(x) for factor in factors]
+    assert_prints([f"show({layer}:forward({lua(x)}))" for layer in layers], expected)
+
+
+def test_attention_under_each_kind_of_mask():
+    inputs, mask = [*RNG.normal(size=(3, 2, 4, 2, 3))], RNG.normal(size=(2, 1, 1, 4))
+    lines, expected, layer = ["m = nn.Attention(true, 0.5)"], [], nn.Attention(True, 0.5)
+    for text, masks in ("", []), (lua(mask), [mask]), (f"{lua(1 * (mask > 0))}:byte()", [mask > 0]):
+        y = layer(inputs + masks)
+        gradients = layer.backward(inputs + masks, y)
+        lines += [f"x = {{{', '.join(map(lua, inputs))}, {text}}} show(m:forward(x))"]
+        lines += ["for _, gradient in ipairs(m:backward(x, m.output)) do show(gradient) end"]
+        expected += [y, *(0 * mask if x is None else x for x in gradients)]
     assert_prints(lines, expected)
 
 

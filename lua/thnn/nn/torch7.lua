@@ -1,45 +1,11 @@
 -- What no mark says of Torch7's modules: their arguments, their defaults and how they start.
 local THNN = require "thnn"
-local arguments = require "thnn.nn.arguments"
 local core = require "thnn.core"
-local define_layer = require "thnn.nn.layer"
-local marks = require "thnn.nn.marks"
+local definitions = require "thnn.nn.definitions"
 local nn = require "thnn.nn.module"
 local values = require "thnn.nn.values"
 
-local families = marks.families(THNN.marks)
-
--- Torch7's fields, for the header's axes and parameters.
-local FIELDS = {
-  planes = "nInputPlane", filters = "nOutputPlane", multiplier = "nOutputPlane",
-  inputs = "inputSize", outputs = "outputSize", channels = "nOutput", features = "inputFrameSize",
-  pT = "padT", pW = "padW", pH = "padH", aT = "adjT", aW = "adjW", aH = "adjH",
-  ceilMode = "ceil_mode", batchMode = "batch_mode", ignore_index = "ignoreIndex",
-  outputDepth = "odepth", outputHeight = "oheight", outputWidth = "owidth",
-  inputHeight = "iH", inputWidth = "iW",
-}
-
---- Defines each of the names. `members` go into the class, and may name its `kernel`.
-local function define(names, signature, members)
-  members = members or {}
-  for name in names:gmatch("%S+") do
-    local family = families[(members.kernel or name) .. "_updateOutput"]
-    local class = define_layer(name, marks.read(family, FIELDS, members.by_fields))
-    class.arguments = arguments.parse(signature)
-    for key, member in pairs(members) do
-      class[key] = member
-    end
-  end
-end
-
---- Runs a function ahead of each forward call of a class.
-local function before_forward(class, prepare)
-  local updateOutput = class.updateOutput
-  function class:updateOutput(input)
-    prepare(self, values.single(self, "input", input))
-    return updateOutput(self, input)
-  end
-end
+local define, before_forward = definitions.define, definitions.before_forward
 
 -- Activations
 
@@ -66,7 +32,7 @@ define("PReLU", "nOutputPlane=0", {
 for _, name in ipairs({ "GatedLinear", "GatedLinearUnit" }) do
   define(name, "dimension=-1", { kernel = "GatedLinear" })
   before_forward(nn[name], function(self, input)
-    self.dim = core.axis_of(self.dimension, input:dim(), self.type_name)
+    self.axis = core.axis_of(self.dimension, input:dim(), self.type_name)
   end)
 end
 
