@@ -22,6 +22,8 @@ def measure_time(job: sweep.Job) -> float:
 
 def measure_memory(job: sweep.Job) -> int:
     run = sweep.prepare("thnn", job)[0]
+    if job.is_backward:  # which needs this thread's forward call, and so misses what that kept
+        return max(turns.rise_in_memory(run), LEAST_KIB)
     # A new thread has no scratch memory left from earlier calls.
     with ThreadPoolExecutor(1) as thread:
         return max(thread.submit(turns.rise_in_memory, run).result(), LEAST_KIB)
