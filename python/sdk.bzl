@@ -3,8 +3,8 @@
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//tools/cc:flags.bzl", "CXX_STANDARD", "HOST_OPTIONS", "INSTALLED_DEFINES", "NVCC_OPTIONS", "SELF_CONTAINED")
 
-# Highway's largest headers that th/simd/targets.h leaves unused.
-_UNUSED = ("arm_sve-", "fast_math-", "loongarch_", "ppc_", "rvv-", "wasm_")
+# Highway's largest headers that th/simd/targets.h leaves unused, and its tools for timing.
+_UNUSED = ("arm_sve-", "emu128-", "fast_math-", "loongarch_", "ppc_", "rvv-", "scalar-", "wasm_", "auto_tune.", "profiler.")
 
 def _include_path(ctx, file):
     """How `#include` names a header, or None if the package has no use for it."""

@@ -141,10 +141,21 @@ class SpatialGroupedConvolution(_Spatial):
     dilationH: int = 1
     groups: int = 1
 
-    pad_l = property(lambda self: self._sides("padW")[0])
-    pad_r = property(lambda self: self._sides("padW")[1])
-    pad_t = property(lambda self: self._sides("padH")[0])
-    pad_b = property(lambda self: self._sides("padH")[1])
+    @property
+    def pad_l(self) -> int:
+        return self._sides("padW")[0]
+
+    @property
+    def pad_r(self) -> int:
+        return self._sides("padW")[1]
+
+    @property
+    def pad_t(self) -> int:
+        return self._sides("padH")[0]
+
+    @property
+    def pad_b(self) -> int:
+        return self._sides("padH")[1]
 
     def __post_init__(self) -> None:
         Declared.__post_init__(self)

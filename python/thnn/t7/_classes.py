@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from thnn.t7._values import Object, described
 
 # Only what is listed is known, since a namesake from another package may compute something else.
 RECIPES: dict[str, Recipe] = {}
-_Maker = Callable[[Saved, Any], Any]
+_Maker = TypeVar("_Maker", bound=Callable[[Saved, Any], Any])
 
 
 def _namesakes(names: str) -> Callable[[_Maker], _Maker]:
@@ -32,7 +32,7 @@ def _namesakes(names: str) -> Callable[[_Maker], _Maker]:
     return register
 
 
-def _make(make: _Maker, name: str, saved: Saved) -> Any:
+def _make(make: Callable[[Saved, Any], Any], name: str, saved: Saved) -> Any:
     return make(saved, getattr(nn, name))
 
 

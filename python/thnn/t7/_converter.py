@@ -22,12 +22,12 @@ from thnn.t7._values import Budget, FormatError, Object, Table, described
 # Python recurses through a network to run, print, copy and pickle it.
 MAX_DEPTH = 64
 MODULE_BYTES = 8192
-_REQUIRED: Any = inspect.Parameter.empty
+_REQUIRED: Any = object()
 # Settings that no constructor takes.
 _SWITCHES = {"ceil_mode": bool, "count_include_pad": bool, "weightDecay": float, "threshold": float}
 
 Built = TypeVar("Built", bound=Component)
-Recipe: TypeAlias = "Callable[[Saved], Any] | type[Component]"
+Recipe: TypeAlias = Callable[["Saved"], Any] | type[Component]
 
 
 class UnknownClass(Exception):
@@ -312,5 +312,5 @@ def _settings_of(kind: type) -> dict[str, tuple[type, Any]]:
     for name, p in inspect.signature(kind).parameters.items():
         word = getattr(p.annotation, "__name__", str(p.annotation)).partition(" |")[0]
         if p.kind is not p.VAR_POSITIONAL and word in types:
-            settings[name] = types[word], p.default
+            settings[name] = types[word], _REQUIRED if p.default is p.empty else p.default
     return settings
