@@ -31,6 +31,18 @@ bool mark_stream_chosen(int device, bool chosen) {
   return before;
 }
 
+bool keep_until_done(Loans& loans) {
+  for (Loan& loan : loans) {
+    if (loan.tensor.device == TH_CPU || loan.offers_stream) continue;
+    const bool foreign = loan.source == Source::kDlpack;
+    THStorage* storage = foreign ? share_memory(&loan.tensor) : loan.tensor.storage;
+    const bool kept = succeeded((storage || !foreign) && THCuda_keepUntilDone(storage));
+    if (foreign) THStorage_release(storage);
+    if (!kept) return false;
+  }
+  return true;
+}
+
 bool DeviceScope::enter_cuda(Loans& loans, bool auto_gpu) {
   if (!require_cuda()) return false;
   const Loan* offering = nullptr;

@@ -50,6 +50,10 @@ class DeviceScope {
   std::vector<Link> links_;
 };
 
+// After a call: keeps the arrays whose owners cannot know when the device is done with them. False
+// with an exception.
+bool keep_until_done(Loans& loans);
+
 // Runs C code on the lent arrays, without the GIL if `release`. False, with an exception, if it
 // recorded an error.
 template <typename Work>
@@ -65,7 +69,8 @@ bool run_lent(Loans& loans, bool release, bool auto_gpu, Work work) {
     THSetLastError(TH_RUNTIME_ERROR, error.what());
   }
   if (thread) PyEval_RestoreThread(thread);
-  return THGetLastErrorKind() == TH_OK || raise_th_error();
+  const bool succeeded = THGetLastErrorKind() == TH_OK || raise_th_error();
+  return (!loans.has_cuda() || keep_until_done(loans)) && succeeded;
 }
 
 }  // namespace thnn::python

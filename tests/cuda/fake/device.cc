@@ -195,6 +195,23 @@ void order_streams(Stream first, Stream then) {
   merge(enqueue(then), enqueue(first));
 }
 
+Event record_event(Stream stream) {
+  const std::lock_guard lock(mutex);
+  note_fault_if(is_capturing(stream), "an event in a graph cannot be queried");
+  return new Progress(progress_of_stream[{current, stream}]);
+}
+
+// Work counts as done only once the host has waited for it.
+bool retire_event(Event event) {
+  const std::lock_guard lock(mutex);
+  const auto* marked = static_cast<const Progress*>(event);
+  for (const auto& [stream, needed] : *marked) {
+    if (progress_of_host[stream] < needed) return false;
+  }
+  delete marked;
+  return true;
+}
+
 bool is_capturing(Stream stream) { return stream && stream == captured; }
 
 void gemm(const Gemm& p, Stream stream) {

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -99,20 +100,60 @@ def test_mixed_devices_are_refused():
         thnn.ops.Threshold_updateOutput(thnn.cuda.IntTensor(1), 0, 0)
 
 
+def pass_bad_index(index=5):
+    scores, target = thnn.cuda.FloatTensor(1, 2), thnn.cuda.LongTensor([index])
+    return thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+
+
 def test_a_bad_index_is_raised_at_the_next_synchronisation():
-    scores, target = thnn.cuda.FloatTensor(1, 2), thnn.cuda.LongTensor([5])
-    thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+    pass_bad_index()
     with pytest.raises(IndexError):
         thnn.cuda.synchronize()
     thnn.cuda.synchronize()
 
 
 def test_a_bad_index_is_raised_by_the_next_call_too():
-    scores, target = thnn.cuda.FloatTensor(1, 2), thnn.cuda.LongTensor([5])
-    thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+    x = thnn.cuda.FloatTensor([-1])
+    pass_bad_index()
     with pytest.raises(IndexError, match=r"earlier call on cuda:0 failed: ClassNLL.* holds 5"):
-        thnn.ops.Abs_updateOutput(scores)
-    assert values(thnn.ops.Abs_updateOutput(scores)) == [[0, 0]]
+        thnn.ops.Abs_updateOutput(x)
+    assert values(thnn.ops.Abs_updateOutput(x)) == [1]
+
+
+def test_each_thread_is_told_of_its_own_bad_index():
+    scores, five, seven = thnn.cuda.FloatTensor(1, 2), *map(thnn.cuda.LongTensor, ([5], [7]))
+
+    def loss(target):
+        thnn.ops.ClassNLLCriterion_updateOutput(scores, target, True, ignore_index=-100)
+
+    with ThreadPoolExecutor(1) as other:
+        loss(five)
+        other.submit(loss, seven).result()
+        with pytest.raises(IndexError, match="holds 7"):
+            other.submit(thnn.cuda.synchronize).result()
+        with pytest.raises(IndexError, match="holds 5"):
+            thnn.cuda.synchronize()
+        other.submit(thnn.cuda.synchronize).result()
+
+
+def test_a_thread_that_reads_first_is_told_as_well():
+    with ThreadPoolExecutor(1) as other:
+        unwritten, _ = other.submit(pass_bad_index).result()
+        with pytest.raises(IndexError, match="another thread's call on cuda:0 failed"):
+            unwritten.cpu()
+        thnn.cuda.synchronize()
+        with pytest.raises(IndexError, match="an earlier call on cuda:0 failed"):
+            other.submit(unwritten.cpu).result()
+
+
+def test_a_bad_index_outlives_its_thread():
+    with ThreadPoolExecutor(1) as other:
+        other.submit(pass_bad_index).result()
+    with pytest.raises(IndexError, match="holds 5"):
+        thnn.cuda.synchronize()
+    with ThreadPoolExecutor(1) as successor:
+        successor.submit(pass_bad_index, 0).result()
+        successor.submit(thnn.cuda.synchronize).result()
 
 
 def test_work_on_one_device_creates_no_context_on_another():

@@ -86,3 +86,31 @@ def test_dropping_a_tensor_spoils_no_capture(exported):
             del tensor
     thnn.cuda.empty_cache()
     assert fake_backend.allocation_count() == before
+
+
+class Producer:
+    """An array of a library that, like JAX, reuses memory as soon as no one refers to it."""
+
+    def __init__(self, capsule):
+        self.capsules = [capsule]
+
+    def __dlpack__(self, **keywords):
+        return self.capsules.pop()
+
+
+@pytest.mark.parametrize("wrap", [Producer, lambda capsule: capsule, thnn.from_dlpack])
+@pytest.mark.parametrize(
+    "wait", [lambda x: thnn.cuda.synchronize(), lambda x: thnn.cuda.empty_cache(), thnn.Tensor.cpu]
+)
+def test_another_librarys_memory_lasts_as_long_as_the_work_on_it(wrap, wait):
+    output = thnn.cuda.FloatTensor(2)
+    before = fake_backend.allocation_count()
+    array = wrap(thnn.cuda.FloatTensor(2).__dlpack__(stream=1))
+    with thnn.cuda.stream(OURS):
+        fake_backend.use_newest_allocation(OURS)
+        thnn._THCUNN.CudaAbs_updateOutput(0, array, output)
+        del array
+        output.mul_(2)
+        assert fake_backend.allocation_count() == before + 1
+        wait(output)
+        assert fake_backend.allocation_count() == before

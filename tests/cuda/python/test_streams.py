@@ -204,3 +204,13 @@ def test_in_place_needs_no_allocation_and_a_failed_one_is_a_memory_error(x, cupy
     assert thnn.ops.Threshold_updateOutput(array, 0, 0, True) is array
     with pytest.raises(MemoryError, match="output"):
         thnn.ops.Threshold_updateOutput(array, 0, 0)
+
+
+def test_a_tensor_may_be_collected_while_a_call_is_on_the_librarys_stream(x, cupy):
+    ready = CupyArray(x.new(2))
+    with thnn.cuda.stream(OURS):
+        garbage = [x.new(2)]
+    fake_backend.use_newest_allocation(0)
+    cupy.empty = lambda shape, dtype: garbage.clear() or ready
+    assert thnn.ops.Abs_updateOutput(CupyArray(x)) is ready
+    assert (garbage, fake_backend.take_faults()) == ([], [])
