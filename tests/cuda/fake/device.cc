@@ -39,12 +39,14 @@ struct Allocation {
   int64_t length;
   Progress uses;
   bool is_in_graph;
+  int64_t serial;
 };
 std::map<int64_t, Allocation> allocations;  // by offset
-int64_t newest_offset = 0;
+int64_t allocations_made = 0;
 
 std::string events, faults;
 Stream captured = nullptr;
+bool captured_blocks = false;  // whether the default stream waits for it
 bool has_contexts[kDeviceCount] = {};
 thread_local int current = driver::kUnbound;
 
@@ -146,7 +148,7 @@ void* allocate(int64_t bytes, Stream stream) {
   }
   if (offset + length > kArenaBytes)
     th::fail(TH_MEMORY_ERROR, {"the fake device is out of memory"});
-  use(allocations[newest_offset = offset] = {length, {}, is_capturing(stream)}, stream);
+  use(allocations[offset] = {length, {}, is_capturing(stream), ++allocations_made}, stream);
   return std::memset(arena + offset, 0xff, length);
 }
 
@@ -191,14 +193,17 @@ void synchronize_device() {
 void order_streams(Stream first, Stream then) {
   log("wait", then, " " + number(first));
   const std::lock_guard lock(mutex);
-  note_fault_if(is_capturing(first) != is_capturing(then), "an event spoils a capture");
+  const auto is_in_graph = [](Stream stream) { return stream && stream == captured; };
+  note_fault_if(
+      (is_capturing(first) || is_capturing(then)) && !(is_in_graph(first) && is_in_graph(then)),
+      "an event spoils a capture");
   merge(enqueue(then), enqueue(first));
 }
 
 Event record_event(Stream stream) {
   const std::lock_guard lock(mutex);
   note_fault_if(is_capturing(stream), "an event in a graph cannot be queried");
-  return new Progress(progress_of_stream[{current, stream}]);
+  return new Progress(enqueue(stream));
 }
 
 // Work counts as done only once the host has waited for it.
@@ -212,7 +217,10 @@ bool retire_event(Event event) {
   return true;
 }
 
-bool is_capturing(Stream stream) { return stream && stream == captured; }
+bool is_capturing(Stream stream) {
+  if (current == kUnbound) bind(0);  // as any call of the runtime does
+  return captured && (stream ? stream == captured : captured_blocks);
+}
 
 void gemm(const Gemm& p, Stream stream) {
   // cuBLAS's own conditions.
@@ -242,15 +250,22 @@ TH_API const char* THCFake_takeLog(void) { return take(thc::events); }
 
 TH_API const char* THCFake_takeFaults(void) { return take(thc::faults); }
 
-// Says that a kernel on this stream of the current device reads the latest allocation.
+// Says that a kernel on this stream of the current device reads the latest allocation still held.
 TH_API void THCFake_useNewest(void* stream) {
   const std::lock_guard lock(thc::mutex);
-  thc::use(thc::allocations.at(thc::newest_offset), stream);
+  const auto is_older = [](auto& a, auto& b) { return a.second.serial < b.second.serial; };
+  thc::use(std::max_element(thc::allocations.begin(), thc::allocations.end(), is_older)->second,
+           stream);
 }
+
+TH_API void THCFake_finishAllWork(void) { thc::driver::synchronize_device(); }
 
 TH_API bool THCFake_hasContext(int device) { return thc::has_contexts[device]; }
 
-TH_API void THCFake_setCapturedStream(void* stream) { thc::captured = stream; }
+TH_API void THCFake_setCapturedStream(void* stream, bool blocks) {
+  thc::captured = stream;
+  thc::captured_blocks = blocks;
+}
 
 TH_API int64_t THCFake_allocationCount(void) {
   const std::lock_guard lock(thc::mutex);

@@ -14,21 +14,23 @@ _library.THCFake_takeLog.restype = ctypes.c_char_p
 _library.THCFake_takeFaults.restype = ctypes.c_char_p
 _library.THCFake_allocationCount.restype = ctypes.c_int64
 _library.THCFake_hasContext.restype = ctypes.c_bool
-_library.THCFake_setCapturedStream.argtypes = [ctypes.c_void_p]
+_library.THCFake_setCapturedStream.argtypes = [ctypes.c_void_p, ctypes.c_bool]
 _library.THCFake_useNewest.argtypes = [ctypes.c_void_p]
 
 allocation_count = _library.THCFake_allocationCount
+finish_all_work = _library.THCFake_finishAllWork
 has_context = _library.THCFake_hasContext
 use_newest_allocation = _library.THCFake_useNewest
 
 
 @contextlib.contextmanager
-def capturing(stream):
-    _library.THCFake_setCapturedStream(stream)
+def capturing(stream, blocking=False):
+    """The default stream waits for a blocking one, and so cannot be used meanwhile."""
+    _library.THCFake_setCapturedStream(stream, blocking)
     try:
         yield
     finally:
-        _library.THCFake_setCapturedStream(None)
+        _library.THCFake_setCapturedStream(None, False)
 
 
 def take_faults():

@@ -112,11 +112,12 @@ def test_a_bad_index_is_raised_at_the_next_synchronisation():
     thnn.cuda.synchronize()
 
 
-def test_a_bad_index_is_raised_by_the_next_call_too():
+@pytest.mark.parametrize("call", [thnn.ops.Abs_updateOutput, thnn.Tensor.clone, thnn.Tensor.half])
+def test_a_bad_index_is_raised_by_the_next_call_too(call):
     x = thnn.cuda.FloatTensor([-1])
     pass_bad_index()
     with pytest.raises(IndexError, match=r"earlier call on cuda:0 failed: ClassNLL.* holds 5"):
-        thnn.ops.Abs_updateOutput(x)
+        call(x)
     assert values(thnn.ops.Abs_updateOutput(x)) == [1]
 
 
@@ -164,6 +165,10 @@ import thnn
 x = thnn.FloatTensor([-1]).cuda(1)
 with thnn.cuda.device(1):
     y = thnn.ops.Abs_updateOutput(x) + thnn.cuda.FloatTensor([2])
+with thnn.cuda.stream(100, device=1):
+    y = y.double()
+with thnn.cuda.stream(0):
+    pass
 print(y.tolist(), thnn.cuda.current_device())
 del x, y
 print([fake_backend.has_context(device) for device in range(2)])

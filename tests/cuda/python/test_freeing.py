@@ -1,5 +1,7 @@
 """When device memory is freed. conftest.py fails a test in which a free may overtake a use."""
 
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -73,6 +75,21 @@ def test_the_owner_may_drop_what_another_threads_stream_still_uses():
             fake_backend.take_log()
             owner.submit(held.clear).result()
             assert actions() == []
+
+
+def test_a_thread_is_not_taken_for_an_ended_one_with_its_identifier():
+    held = []
+
+    def end_on_our_stream():
+        thnn._runtime.cuda_set_stream(0, OURS, True)  # as C code may
+        held.append(thnn.cuda.FloatTensor(2))
+
+    for work in [end_on_our_stream, held.clear] * 3:
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+        time.sleep(0.01)  # for the thread to give its identifier back
+    assert fake_backend.take_faults() == []
 
 
 @pytest.mark.parametrize("exported", [False, True])

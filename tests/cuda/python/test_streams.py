@@ -1,16 +1,23 @@
 """Which stream a call runs on, and what it waits for."""
 
 import contextlib
+import ctypes
 import sys
 import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import thnn
 from tests.cuda.python import fake_backend
 
 OURS, THEIRS = 100, 200
+
+capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
 class Foreign:
@@ -168,10 +175,36 @@ def test_an_export_refuses_what_the_protocol_forbids(x, stream, error):
         x.__dlpack__(stream=stream)
 
 
-def test_a_call_during_capture_touches_no_other_stream(x, cupy):
-    with fake_backend.capturing(THEIRS):
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_call_during_capture_touches_no_other_stream(x, cupy, blocking):
+    with fake_backend.capturing(THEIRS, blocking):
         relu(CupyArray(x), x)
-    assert fake_backend.take_log() == [launch(THEIRS)]
+        with thnn.cuda.stream(THEIRS):
+            relu(x, x)
+    assert fake_backend.take_log() == [launch(THEIRS)] * 2
+
+
+def test_a_new_tensor_is_zeroed_without_waiting(x):
+    made = [thnn.cuda.HalfTensor(2, 3), x.new(1)]
+    assert not any(event[0].startswith("synchronize") for event in fake_backend.take_log())
+    assert [tensor.tolist() for tensor in made] == [[[0] * 3] * 2, [0]]
+
+
+@pytest.mark.parametrize("value", [0.0, -0.0, 3.0])
+def test_one_number_on_the_host_fills_a_strided_tensor(value):
+    matrix = thnn.cuda.DoubleTensor([[1, 2], [3, 4]])
+    matrix[:, 1].copy_(thnn.FloatTensor([value]).expand(2))
+    assert repr(matrix.tolist()) == repr([[1.0, value], [3.0, value]])
+
+
+def test_a_gradient_that_starts_as_zeros_can_be_captured(cupy):
+    scores, target, weight = (thnn.tensor(x).cuda() for x in ([[0.0, 0.0]], [1], [1.0]))
+    cupy.pool.append(CupyArray(scores + 7))
+    with fake_backend.capturing(THEIRS):
+        gradient = thnn.ops.ClassNLLCriterion_updateGradInput(
+            CupyArray(scores), target, True, None, weight, -100
+        )
+    assert gradient.tensor.tolist() == [[0, -1]]
 
 
 def test_only_a_copy_to_the_host_and_synchronize_block(x):
@@ -214,3 +247,17 @@ def test_a_tensor_may_be_collected_while_a_call_is_on_the_librarys_stream(x, cup
     cupy.empty = lambda shape, dtype: garbage.clear() or ready
     assert thnn.ops.Abs_updateOutput(CupyArray(x)) is ready
     assert (garbage, fake_backend.take_faults()) == ([], [])
+
+
+def test_an_owner_that_is_let_go_during_a_call_sees_the_threads_stream(x, cupy):
+    seen = []
+    owner = np.zeros(0, np.float32)
+    weakref.finalize(owner, lambda: seen.append(thnn.cuda.current_stream()))
+    capsule = owner.__dlpack__()  # which, being empty, can pass for device memory
+    ctypes.c_int.from_address(capsule_pointer(capsule, b"dltensor") + 8).value = 2  # kDLCUDA
+    relu(capsule, x.new())
+    del owner, capsule
+    fake_backend.finish_all_work()
+    assert seen == []
+    relu(CupyArray(x), x)
+    assert seen == [0]
