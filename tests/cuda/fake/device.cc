@@ -174,6 +174,12 @@ void copy(void* destination, const void* source, int64_t bytes, Stream stream) {
   std::memcpy(destination, source, bytes);
 }
 
+void zero(void* memory, int64_t bytes, Stream stream) {
+  log("zero", stream);
+  const MemoryAccess access;
+  std::memset(memory, 0, bytes);
+}
+
 void synchronize(Stream stream) {
   log("synchronize", stream);
   const std::lock_guard lock(mutex);
