@@ -122,13 +122,12 @@ def _matching(pattern: str, what: str) -> Callable[[str], str]:
     return check
 
 
-def _list_of(known: Collection[str]) -> Callable[[str], list[str]]:
+def _list_of(known: Collection[str], meant: Callable[[str], str]) -> Callable[[str], list[str]]:
     def split(text: str) -> list[str]:
         names = list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
         for name in names:
             if name not in known:
-                hint = "Cuda" if name == "CudaFloat" else nearest(name, known)
-                raise argparse.ArgumentTypeError(f"unknown {name!r}; did you mean '{hint}'?")
+                raise argparse.ArgumentTypeError(f"unknown {name!r}; did you mean '{meant(name)}'?")
         return names
 
     return split
@@ -201,7 +200,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="make unknown keys and unused marks errors")
     add(
         "--columns",
-        type=_list_of(type_table.COLUMNS),
+        type=_list_of(type_table.COLUMNS, type_table.nearest_column),
         metavar="A,B",
         help="element types (default: Float,Double; CudaHalf,Cuda,CudaDouble for a CUDA header)",
     )
@@ -234,6 +233,7 @@ def _add_emitter_options(parser: argparse.ArgumentParser) -> None:
     scoped = _matching(rf"{_NAME}(::{_NAME})*", "a C++ name")
     header = _matching(r'[^"\\\x00-\x1f]*', "the path of a header")
     library = _matching(r"\w[\w.+-]*", "the name of a library")
+    plugins = _list_of(PLUGINS, lambda name: nearest(name, PLUGINS))
     defaults = Settings()
     group = parser.add_argument_group("emitters")
 
@@ -259,7 +259,7 @@ def _add_emitter_options(parser: argparse.ArgumentParser) -> None:
     add("--include", header, "H", "one more header for generated sources", "includes")
     add("--abi-tag", _matching(_NAME, "a C name"), "TAG", "C, C++ and Lua call SYMBOL_TAG")
     add("--module", _matching(rf"{_NAME}(\.{_NAME})*", "a module name"), "NAME", "Python module")
-    add("--plugins", _list_of(PLUGINS), "A,B", f"parts of the extension: {', '.join(PLUGINS)}")
+    add("--plugins", plugins, "A,B", f"parts of the extension: {', '.join(PLUGINS)}")
     add("--python-option", _assignment, "KEY=VALUE", "for the Python emitter", "python_options")
     add("--cpp-namespace", scoped, "NS", "the namespace of the generic C++ API")
     add("--cpp-include", header, "H", "how its source includes its header")

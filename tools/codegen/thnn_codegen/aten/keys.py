@@ -45,6 +45,10 @@ class AtenArgument(Argument):
     allocate: bool = False
     is_nullable: bool = False
 
+    @property
+    def python_default(self) -> str | None:
+        return self.python_default_init or self.default
+
 
 @dataclass(frozen=True, slots=True)
 class AtenOption(Option):

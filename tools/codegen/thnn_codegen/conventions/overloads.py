@@ -192,20 +192,21 @@ def _defaulted(option: AtenOption) -> list[int]:
     return [
         index
         for index, argument in enumerate(option.arguments)
-        if _default(argument) is not None
+        if argument.python_default is not None
         and not (argument.is_literal or argument.output or argument.ignore_check)
     ]
-
-
-def _default(argument: AtenArgument) -> str | None:
-    return argument.python_default_init or argument.default
 
 
 def _with_defaults(option: AtenOption, own: Origin, results: Origin) -> Iterator[tuple[Value, ...]]:
     """One list of values for each subset of the defaulted arguments, present before absent."""
     present = _values(option, own, results)
     choices = [
-        (value, Value(value.index, value.argument, Origin.CONSTANT, _default(value.argument) or ""))
+        (
+            value,
+            Value(
+                value.index, value.argument, Origin.CONSTANT, value.argument.python_default or ""
+            ),
+        )
         if value.index in defaulted and value.origin in (Origin.CALLER, Origin.LONG_ARGS)
         else (value,)
         for defaulted in [_defaulted(option)]
@@ -236,7 +237,9 @@ def _values(option: AtenOption, own: Origin, results: Origin) -> list[Value]:
         elif argument.output:
             value = Value(index, argument, results)
         elif argument.ignore_check:
-            value = Value(index, argument, Origin.CONSTANT, _default(argument) or argument.name)
+            value = Value(
+                index, argument, Origin.CONSTANT, argument.python_default or argument.name
+            )
         elif argument.long_args and not argument.kwarg_only:
             value = Value(index, argument, Origin.LONG_ARGS)
         else:

@@ -185,7 +185,7 @@ def has_slot(argument: Argument) -> bool:
 @functools.cache
 def is_integer(c_type: str) -> bool:
     """Flags count, as 0 and 1."""
-    scalar = type_table.scalar(type_table.concrete_type(c_type, type_table.COLUMNS["Float"]))
+    scalar = type_table.generic_scalar(c_type)
     return scalar is not None and scalar.kind != "float"
 
 

@@ -109,9 +109,13 @@ _BY_PAIR = {(column.backend, column.element.name): column for column in COLUMNS.
 _BY_TENSOR = {column.tensor: column for column in COLUMNS.values()}
 
 
+def nearest_column(name: str) -> str:
+    return "Cuda" if name == "CudaFloat" else nearest(name, COLUMNS)
+
+
 def column_named(name: str, position: Position | None = None) -> Column:
     if name not in COLUMNS:
-        hint = "Cuda" if name == "CudaFloat" else nearest(name, COLUMNS)
+        hint = nearest_column(name)
         raise CodegenError(f"unknown column {quote(name)}; did you mean '{hint}'?", position)
     return COLUMNS[name]
 
@@ -246,6 +250,11 @@ _SCALARS = _scalars()
 def scalar(c_type: str) -> Scalar | None:
     """Describes a concrete arithmetic type, or gives None for other types."""
     return _SCALARS.get(without_const(c_type))
+
+
+def generic_scalar(c_type: str) -> Scalar | None:
+    """The same for a type that may be a placeholder, as it is in the column Float."""
+    return scalar(concrete_type(c_type, COLUMNS["Float"]))
 
 
 def array_element(c_type: str) -> Element | None:

@@ -51,7 +51,7 @@ def _forward_of(backward: Prototype, by_name: Mapping[str, Prototype]) -> Protot
 
 
 def _check_fit(argument: Argument) -> None:
-    scalar = type_table.scalar(type_table.concrete_type(argument.type, type_table.COLUMNS["Float"]))
+    scalar = type_table.generic_scalar(argument.type)
     is_integer = argument.origin.removeprefix("-").isdigit()
     if (
         is_integer

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from thnn_codegen import limits
@@ -21,10 +21,10 @@ from thnn_codegen.model import (
 )
 from thnn_codegen.readers import c_declarators, c_types, gradients, marks, plain, source
 from thnn_codegen.readers.annotations import Annotations
-from thnn_codegen.readers.c_tokens import Kind, Token, comments_in, tokenize
-from thnn_codegen.readers.guards import Guards, Verdict
+from thnn_codegen.readers.c_tokens import Kind, Token, tokenize
 from thnn_codegen.readers.invariants import check_independent, check_kernel_arguments
 from thnn_codegen.readers.marks import Mark
+from thnn_codegen.readers.statements import Statement, StatementSplitter, is_export_macro
 
 _COLUMN = "|".join(sorted(type_table.COLUMNS, key=len, reverse=True))
 # THNN_CudaAbs_updateOutput and THFloatTensor_add.
@@ -44,10 +44,12 @@ def parse_header(
     has_includes: bool = False,
 ) -> tuple[Prototype, ...]:
     """Every exported prototype, in order, whichever types its guards allow."""
-    reader = _HeaderReader(diagnostics or Diagnostics(), defines, has_includes)
-    statements = list(reader.statements(tokenize(source.clean(text, path), path)))
+    diagnostics = diagnostics or Diagnostics()
+    splitter = StatementSplitter(diagnostics, defines)
+    statements = list(splitter.split(tokenize(source.clean(text, path), path)))
+    reader = _PrototypeReader(diagnostics, splitter.annotations, splitter.types, has_includes)
     unlinked = list(filter(None, map(reader.prototype, statements)))
-    reader.annotations.report_unused_marks()
+    splitter.annotations.report_unused_marks()
     prototypes = gradients.link(unlinked)
     for prototype in prototypes:
         with naming(prototype.name):
@@ -63,136 +65,20 @@ def _only_value(word: str, found: Sequence[Mark], position: Position, bare: str 
     return "".join(values)
 
 
-@dataclass(frozen=True, slots=True)
-class _Statement:
-    tokens: Sequence[Token]  # without the final `;`
-    end: Token | None  # None if the file ends first
-    family: Mark | None
-    conditions: tuple[str, ...]
-    verdict: Verdict
-    unknown_macros: tuple[str, ...]
-
-
-def _is_export_macro(token: Token) -> bool:
-    return token.kind is Kind.WORD and token.text.endswith("_API")
-
-
-def _opens_scope(tokens: Sequence[Token]) -> bool:
-    """Whether a `{` after these tokens holds more declarations."""
-    last = [token.text for token in tokens[-8:]]
-    return last[-2:] == ["extern", '"C"'] or ("namespace" in last and "(" not in last)
-
-
-class _HeaderReader:
+class _PrototypeReader:
     def __init__(
-        self, diagnostics: Diagnostics, defines: Mapping[str, str] | None, has_includes: bool
+        self,
+        diagnostics: Diagnostics,
+        annotations: Annotations,
+        types: c_types.Types,
+        has_includes: bool,
     ):
-        self._diagnostics = diagnostics
-        self._guards = Guards(closed=True, defines=defines)
-        self._type_guards = Guards(closed=False, defines=defines)  # a guess would change the ABI
+        self._diagnostics, self._annotations, self._types = diagnostics, annotations, types
         self._has_includes = has_includes  # which define the enums for the compiler
-        self._types = c_types.Types()
-        self.annotations = Annotations(diagnostics)
 
-    def statements(self, tokens: Iterator[Token]) -> Iterator[_Statement]:
-        """Yields what lies between top-level semicolons, leaving out braces and their contents."""
-        pending: list[Token] = []
-        braces: list[Token] = []
-        run: list[Token] = []  # comments with neither code nor a blank line between them
-        enum_head: list[Token] = []  # until the `;` after the enum's braces
-        enum_body: list[Token] = []
-        exported = False
-        for token in tokens:
-            if run and (
-                token.kind is not Kind.COMMENT or token.position.line > run[-1].last_line + 1
-            ):
-                self.annotations.add_comments(run)
-                run = []
-            if token.kind is Kind.DIRECTIVE:
-                if exported and not braces:
-                    self._check_directive(token, pending)
-                if enum_head and braces:
-                    enum_body.append(token)
-                self._guards.feed(token.text, token.position)
-                self._type_guards.feed(token.text, token.position)
-                if not self._guards.commented_out:
-                    self.annotations.add_comments(list(comments_in(token)), documenting=False)
-            elif self._guards.commented_out:
-                self.annotations.use_family(self.annotations.family)
-            elif token.kind is Kind.COMMENT:
-                run.append(token)
-            else:
-                self.annotations.add_code(token)
-                if enum_head and braces:
-                    enum_body.append(token)
-                if token.text == "{":
-                    if not braces:
-                        enum_head, enum_body = pending if c_types.opens_enum(pending) else [], []
-                    if exported and not braces:
-                        self._check_braces(token, pending)
-                    if braces or not _opens_scope(pending):
-                        braces.append(token)
-                        limits.NESTING.check(len(braces), token.position)
-                    pending, exported = [], False
-                elif token.text == "}" and not exported:
-                    del braces[-1:]
-                elif braces:
-                    pass
-                elif token.text == ";":
-                    self._add_type(enum_head, enum_body, pending, token)
-                    if exported or len(pending) > 4:  # anything shorter cannot be a prototype
-                        yield self._statement(pending, token)
-                    pending, enum_head, exported = [], [], False
-                else:
-                    pending.append(token)
-                    exported = exported or _is_export_macro(token)
-        self.annotations.add_comments(run)
-        if braces:
-            raise CodegenError("this '{' has no closing '}'", braces[0].position)
-        yield self._statement(pending, None)
-        self._guards.finish()
-
-    def _add_type(
-        self, head: Sequence[Token], body: Sequence[Token], rest: Sequence[Token], end: Token
-    ) -> None:
-        verdict = self._type_guards.verdict
-        if not verdict.possible:
-            return
-        doubts = frozenset(() if verdict == Verdict() else self._guards.conditions)
-        if head:
-            self._types.add_enum(head, body, rest, doubts)
-        elif rest and rest[0].text == "typedef":
-            self._types.add_typedef([*rest[1:], end], doubts)
-
-    @staticmethod
-    def _check_directive(directive: Token, pending: Sequence[Token]) -> None:
-        if not re.match(r"#\s*(if|el|endif)", directive.text):
-            return
-        if pending[-1].text == ")":
-            raise CodegenError("expected ';' after the prototype", pending[-1].position)
-        message = "a conditional cannot split a prototype; guard whole prototypes"
-        raise CodegenError(message, directive.position)
-
-    def _check_braces(self, brace: Token, pending: Sequence[Token]) -> None:
-        texts = [token.text for token in pending]
-        if texts.count("(") > texts.count(")") and "=" in texts:
-            message = "this prototype is left out, since a default cannot have braces"
-            self._diagnostics.suspect(message, brace.position)
-
-    def _statement(self, tokens: Sequence[Token], end: Token | None) -> _Statement:
-        guards = self._guards
-        return _Statement(
-            tokens,
-            end,
-            self.annotations.family,
-            guards.conditions,
-            guards.verdict,
-            guards.unknown_macros,
-        )
-
-    def prototype(self, statement: _Statement) -> Prototype | None:
+    def prototype(self, statement: Statement) -> Prototype | None:
         tokens = c_declarators.without_attributes(statement.tokens)
-        start = next((i for i, token in enumerate(tokens) if _is_export_macro(token)), None)
+        start = next((i for i, token in enumerate(tokens) if is_export_macro(token)), None)
         texts = [token.text for token in tokens]
         local = bool(texts) and texts[0] in ("typedef", "static")
         if start is None:
@@ -231,12 +117,12 @@ class _HeaderReader:
             if after or statement.end is None:
                 raise CodegenError("expected ';' after the prototype", tokens[closer].position)
             self._check_uncommented_marks(statement.tokens, name.text)
-            doc, above = self.annotations.above(export, name.text)
+            doc, above = self._annotations.above(export, name.text)
             parts = c_declarators.split_parameters(tokens[opener + 1 : closer + 1])
             limits.ARGUMENTS.check(len(parts), export.position)
             declared = _declare(parts)
             return_type = c_declarators.read_type(tokens[start + 1 : first])
-            words = self.annotations.words_within(parts, declared, export, statement.end)
+            words = self._annotations.words_within(parts, declared, export, statement.end)
             is_plain = not macro and _is_plain(export.text, name.text, declared, words)
             unbound = ""
             if is_plain and not (words or above):
@@ -252,10 +138,12 @@ class _HeaderReader:
             checks_early = is_plain and words & _SIZING and statement.verdict.certain
             if checks_early:
                 plain.check("void", declared, export.position)
-            arguments, remarks, within = self.annotations.within(
+            arguments, remarks, within = self._annotations.within(
                 parts, declared, export, tokens[opener], statement.end, name.text
             )
-            forward = _only_value("BACKWARD", above + within, export.position)
+            own = above + within
+            flags = {mark.word for mark in own}
+            forward = _only_value("BACKWARD", own, export.position)
             if is_plain:
                 arguments = tuple(plain.settled(a, is_backward=bool(forward)) for a in arguments)
                 return_type = self._plain_type(return_type)
@@ -270,26 +158,19 @@ class _HeaderReader:
                 return_type=return_type,
                 arguments=arguments,
                 doc="\n".join(filter(None, [doc, *remarks])),
-                family=self.annotations.use_family(statement.family),
-                elementwise=any(mark.word == "ELEMENTWISE" for mark in above + within),
-                widened=statement.family in self.annotations.widened_families
-                or any(mark.word == "WIDENED" for mark in above + within),
-                autocast=any(mark.word == "AUTOCAST" for mark in above + within),
-                independent=_only_value(
-                    "INDEPENDENT", above + within, export.position, shapes.ELLIPSIS
-                ),
+                family=self._annotations.use_family(statement.family),
+                elementwise="ELEMENTWISE" in flags,
+                widened="WIDENED" in flags
+                or statement.family in self._annotations.widened_families,
+                autocast="AUTOCAST" in flags,
+                independent=_only_value("INDEPENDENT", own, export.position, shapes.ELLIPSIS),
                 plain=is_plain,
                 unbound=unbound,
                 backward_of=forward,
-                formulas=formulas.used_by(shaped, self.annotations.formulas),
+                formulas=formulas.used_by(shaped, self._annotations.formulas),
                 guards=statement.conditions,
                 columns=statement.verdict.certain,
-                undecided=statement.unknown_macros
-                or (
-                    statement.conditions
-                    if statement.verdict.possible - statement.verdict.certain
-                    else ()
-                ),
+                undecided=statement.undecided,
             )
         return prototype if macro else _split_written_name(prototype)
 
@@ -297,7 +178,7 @@ class _HeaderReader:
         return "int" if isinstance(self._types.enum(c_type), Enum) else self._types.resolved(c_type)
 
     def _why_unbound(
-        self, statement: _Statement, name: Token, returns: str, parts: Sequence[Sequence[Token]]
+        self, statement: Statement, name: Token, returns: str, parts: Sequence[Sequence[Token]]
     ) -> str:
         """What keeps a plain function that has no marks from being bound, if anything."""
         declared = _declare(parts)
@@ -311,7 +192,7 @@ class _HeaderReader:
 
     def _check_settled(
         self,
-        statement: _Statement,
+        statement: Statement,
         name: Token,
         returns: str,
         declared: Sequence[Argument],
@@ -351,7 +232,7 @@ class _HeaderReader:
 
     def _parameter(
         self,
-        statement: _Statement,
+        statement: Statement,
         part: Sequence[Token],
         argument: Argument,
         name: str,

@@ -43,7 +43,7 @@ def check_kernel_arguments(arguments: Sequence[Argument], formulas: Sequence[str
 
 
 def _underivable(argument: Argument) -> str:
-    scalar = type_table.scalar(type_table.concrete_type(argument.type, type_table.COLUMNS["Float"]))
+    scalar = type_table.generic_scalar(argument.type)
     if argument.default is not None:
         return "it has a default"
     if not scalar:

@@ -57,7 +57,7 @@ def _has_placeholder(block: AtenDeclaration) -> bool:
 
 def _takes_list(block: AtenDeclaration) -> bool:
     """A list picks the column, but is one C type in all of them."""
-    return any(a.type == "TensorList" for option in block.options for a in option.arguments)
+    return any(a.type == type_table.TENSOR_LIST for o in block.options for a in o.arguments)
 
 
 def _as_plain(block: AtenDeclaration) -> AtenDeclaration:

@@ -31,7 +31,7 @@ class OperandType:
     @property
     def holds_elements(self) -> bool:
         """As opposed to saying which elements a call moves, as masks and indices do."""
-        selects = self.is_mask or self.c_type in ("THIndexTensor*", "THCIndexTensor*")
+        selects = self.is_mask or type_table.is_index(self.c_type)
         return self.tag in ("kTensor", "kTensors", "kReal") and not selects
 
     @property

@@ -29,9 +29,7 @@ class Operand:
 
     @property
     def default(self) -> str | None:
-        if self.argument.output:
-            return None
-        return self.argument.python_default_init or self.argument.default
+        return None if self.argument.output else self.argument.python_default
 
     @property
     def flags(self) -> str:
