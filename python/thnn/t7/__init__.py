@@ -12,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thnn.nn._base import Component
-from thnn.t7._classes import RECIPES
 from thnn.t7._converter import Converter, Recipe, Saved, UnknownClass
+from thnn.t7._namesakes import NAMESAKES
 from thnn.t7._reader import read
+from thnn.t7._stand_ins import STAND_INS
 from thnn.t7._values import Budget, FormatError, Function, Object, OverBudget, Table
 
 __all__ = ["FormatError", "Function", "Object", "Saved", "Table", "load", "load_arrays"]
 
+# Only what is listed is known, since a namesake from another package may compute something else.
+_RECIPES: dict[str, Recipe] = {**NAMESAKES, **STAND_INS}
 _BASE_BYTES, _BYTES_PER_BYTE = 256 << 20, 16
 
 
@@ -43,13 +46,13 @@ def load(
     """
     if not isinstance(classes, Mapping | None):
         raise TypeError(f"load: classes must map names to converters, but is {classes!r}")
-    recipes = dict(RECIPES)
+    recipes = dict(_RECIPES)
     for name, recipe in (classes or {}).items():
         if isinstance(recipe, Component):
             raise TypeError(f"load: classes has an instance for {name}: pass what makes one")
-        if not (recipe in RECIPES if isinstance(recipe, str) else callable(recipe)):
+        if not (recipe in _RECIPES if isinstance(recipe, str) else callable(recipe)):
             raise TypeError(f"load: classes has {recipe!r} for {name}: no function or known class")
-        recipes[name] = RECIPES[recipe] if isinstance(recipe, str) else recipe
+        recipes[name] = _RECIPES[recipe] if isinstance(recipe, str) else recipe
     with _reading(path, max_bytes) as (value, objects, budget):
         if raw:
             return value

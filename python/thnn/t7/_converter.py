@@ -7,7 +7,7 @@ import inspect
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -223,12 +223,14 @@ class Saved(Mapping[str, Any]):
         self.converter.budget.spend(16 * array.size)
         return array
 
-    def derived(self, compute: Callable[..., NDArray[Any]], *names: str) -> NDArray[Any]:
-        """An array computed from those. Objects that share them share it too."""
+    def derived(
+        self, compute: Callable[..., NDArray[Any]], *names: str, **settings: Hashable
+    ) -> NDArray[Any]:
+        """An array computed from those. Objects that share them and the settings share it too."""
         arrays, known = [self.field(name, np.ndarray) for name in names], self.converter.derived
-        if (key := (names, *map(_view_key, arrays))) not in known:
+        if (key := (compute, *settings.items(), *map(_view_key, arrays))) not in known:
             with np.errstate(all="ignore"):
-                result = compute(*(self.array(name).astype(float) for name in names))
+                result = compute(*(self.array(name).astype(float) for name in names), **settings)
                 known[key] = result.astype(arrays[0].dtype, order="C")
         return known[key]
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, table
+from thnn.nn._arrays import Value, expect_rank, table
 from thnn.nn._containers import Bottle, Container
 from thnn.nn._convolutions import Linear
-from thnn.nn._formula import Formula, expect_rank, summed_to
+from thnn.nn._formula import Formula, summed_to
 from thnn.nn._module import Module, Number
 from thnn.nn._tables import SelectTable
 
@@ -23,12 +23,14 @@ class TransposedLinear(Formula, Linear):
 
     def _accumulate(self, input: Value, gradOutput: Value, scale: Number) -> None:
         rows = gradOutput.reshape(-1, self.outputSize)
-        self.gradWeight.addmm_(input.reshape(-1, self.inputSize).t(), rows, alpha=scale)
+        self.stored_tensor("gradWeight").addmm_(
+            input.reshape(-1, self.inputSize).t(), rows, alpha=scale
+        )
         if self.bias is not None:
-            self.gradBias.add_(rows.sum(0), alpha=scale)
+            self.stored_tensor("gradBias").add_(rows.sum(0), alpha=scale)
 
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
-        return gradOutput.matmul(self.weight.t())
+        return gradOutput.matmul(self.stored_tensor("weight").t())
 
 
 class OverSamples(Bottle):

@@ -1,9 +1,8 @@
-"""How each of Torch7's classes becomes a module. Most need only their fields, by name."""
+"""Torch7's classes that thnn.nn has by the same name. Most need only their fields."""
 
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -11,13 +10,22 @@ import numpy as np
 
 from thnn import nn
 from thnn._runtime import from_dlpack
-from thnn.t7._converter import MODULE_BYTES, Recipe, Saved
+from thnn.t7._converter import MODULE_BYTES, Saved
+from thnn.t7._fields import (
+    counted,
+    from_zero,
+    inner_module,
+    members,
+    renamed,
+    sizes_in,
+    untrained,
+    weight_shape,
+)
 from thnn.t7._graphs import branches, graph
-from thnn.t7._modules import AuxiliaryLossTable, ByRank, OverSamples, ScaleTable, TransposedLinear
+from thnn.t7._modules import TransposedLinear
 from thnn.t7._values import Object, described
 
-# Only what is listed is known, since a namesake from another package may compute something else.
-RECIPES: dict[str, Recipe] = {}
+NAMESAKES: dict[str, Callable[[Saved], Any]] = {}
 _Maker = TypeVar("_Maker", bound=Callable[[Saved, Any], Any])
 
 
@@ -26,7 +34,7 @@ def _namesakes(names: str) -> Callable[[_Maker], _Maker]:
 
     def register(make: _Maker) -> _Maker:
         for name in names.split():
-            RECIPES[f"nn.{name}"] = functools.partial(_make, make, name)
+            NAMESAKES[f"nn.{name}"] = functools.partial(_make, make, name)
         return make
 
     return register
@@ -34,58 +42,6 @@ def _namesakes(names: str) -> Callable[[_Maker], _Maker]:
 
 def _make(make: Callable[[Saved, Any], Any], name: str, saved: Saved) -> Any:
     return make(saved, getattr(nn, name))
-
-
-def _from_zero(number: Any, name: str) -> int:
-    """An axis or an index. One that counts from the end is the same in both."""
-    if type(number) is not int or number == 0:
-        raise ValueError(f"{name} is {described(number)}, but must count from 1")
-    return number - (number > 0)
-
-
-def _counted(saved: Saved, *names: str) -> Saved:
-    present = [name for name in names if name in saved]
-    return saved.changed(**{name: _from_zero(saved.fields[name], name) for name in present})
-
-
-def _renamed(saved: Saved, **old_names: str) -> Saved:
-    return saved.changed(
-        **{new: saved.fields[old] for new, old in old_names.items() if old in saved}
-    )
-
-
-def _weight_shape(saved: Saved, rank: int = 2) -> tuple[int, ...]:
-    shape: tuple[int, ...] = saved.field("weight", np.ndarray).shape
-    if len(shape) != rank:
-        raise ValueError(f"weight has shape {list(shape)}, expected {rank} dimensions")
-    return shape
-
-
-def _sizes(saved: Saved, name: str = "size") -> list[int]:
-    sizes = saved.array(name)
-    if sizes.dtype.kind != "i" or sizes.ndim != 1 or sizes.size > 32:
-        raise ValueError(f"{name} holds {sizes.size} of {sizes.dtype}, expected a few integers")
-    return list(sizes.tolist())
-
-
-def _members(saved: Saved) -> list[nn.Module]:
-    return list(map(saved.module, saved.field("modules", list)))
-
-
-def _held(saved: Saved) -> Any:
-    """Of several, the others are its copies."""
-    return [*saved.field("modules", list, []), saved.fields.get("module")][0]
-
-
-def _inner(saved: Saved) -> nn.Module:
-    return saved.module(_held(saved))
-
-
-def _fixed(layer: nn.Module) -> nn.Module:
-    """Its parameters become state that is not trained."""
-    gradients = dict(layer.trained).values()
-    layer.stored, layer.trained = tuple(x for x in layer.stored if x not in gradients), ()
-    return layer
 
 
 @_namesakes(
@@ -111,13 +67,13 @@ def _plain(saved: Saved, kind: Any) -> Any:
     Select SelectTable SplitTable Squeeze Sum Unsqueeze"""
 )
 def _with_axes(saved: Saved, kind: Any) -> Any:
-    return _counted(saved, "dimension", "dim", "pos", "index", "offset").build(kind)
+    return counted(saved, "dimension", "dim", "pos", "index", "offset").build(kind)
 
 
 @_namesakes("LeakyReLU")
 def _leaky_relu(saved: Saved, kind: Any) -> Any:
     """Scripts defined this class before Torch7 did, with a field and a default of their own."""
-    return kind(_renamed(saved, negval="negative_scale").field("negval", float))
+    return kind(renamed(saved, negval="negative_scale").field("negval", float))
 
 
 @_namesakes("Narrow")
@@ -125,19 +81,17 @@ def _narrow(saved: Saved, kind: Any) -> Any:
     index, length = saved.field("index", int), saved.field("length", int, 1)
     if index < 0:  # which made Torch7 start at the first slice, and leave out `length` at the end
         index, length = 1, -length - 1 if length > 0 else index - length - 2
-    return _counted(saved, "dimension").build(
-        kind, offset=_from_zero(index, "index"), length=length
-    )
+    return counted(saved, "dimension").build(kind, offset=from_zero(index, "index"), length=length)
 
 
 @_namesakes("View")
 def _view(saved: Saved, kind: Any) -> Any:
-    return kind(_sizes(saved)).set_num_input_dims(saved.field("numInputDims", int, None))
+    return kind(sizes_in(saved)).set_num_input_dims(saved.field("numInputDims", int, None))
 
 
 @_namesakes("Reshape")
 def _reshape(saved: Saved, kind: Any) -> Any:
-    return saved.build(kind, *_sizes(saved))
+    return saved.build(kind, *sizes_in(saved))
 
 
 @_namesakes("Transpose")
@@ -146,7 +100,7 @@ def _transpose(saved: Saved, kind: Any) -> Any:
     saved.converter.budget.spend(256 * len(pairs))
     if not all(type(pair) is list and len(pair) == 2 for pair in pairs):
         raise ValueError("permutations must be pairs")
-    module = kind(*([_from_zero(axis, "an axis") for axis in pair] for pair in pairs))
+    module = kind(*([from_zero(axis, "an axis") for axis in pair] for pair in pairs))
     return module.set_num_input_dims(saved.field("numInputDims", int, None))
 
 
@@ -169,13 +123,13 @@ def _add(saved: Saved, kind: Any) -> Any:
 
 @_namesakes("Dropout SpatialDropout VolumetricDropout")
 def _dropout(saved: Saved, kind: Any) -> Any:
-    saved = _renamed(saved, stochasticInference="stochastic_inference")
+    saved = renamed(saved, stochasticInference="stochastic_inference")
     return saved.changed(v1=not saved.field("v2", bool, False)).build(kind)
 
 
 @_namesakes("Linear SparseLinear")
 def _linear(saved: Saved, kind: Any) -> Any:
-    outputs, inputs = _weight_shape(saved)
+    outputs, inputs = weight_shape(saved)
     weight, is_known = saved.fields["weight"], saved.converter.is_known
     if kind is nn.Linear and is_known(weight.T) and not is_known(weight):
         saved, kind = saved.changed(weight=weight.T), TransposedLinear
@@ -184,37 +138,15 @@ def _linear(saved: Saved, kind: Any) -> Any:
 
 @_namesakes("Euclidean")
 def _euclidean(saved: Saved, kind: Any) -> Any:
-    inputs, outputs = _weight_shape(saved)
+    inputs, outputs = weight_shape(saved)
     return saved.build(kind, inputSize=inputs, outputSize=outputs)
 
 
 @_namesakes("Bilinear")
 def _bilinear(saved: Saved, kind: Any) -> Any:
-    outputs, first, second = _weight_shape(saved, 3)
+    outputs, first, second = weight_shape(saved, 3)
     has_bias = saved.field("bias", np.ndarray, None) is not None
     return saved.build(kind, inputSize1=first, inputSize2=second, outputSize=outputs, bias=has_bias)
-
-
-def _rescaled_rows(v: Any, g: Any, floor: float, eps: float) -> Any:
-    if v.ndim != 2 or g.size != len(v):
-        raise ValueError(f"v has shape {list(v.shape)}, and g {list(g.shape)}")
-    return v * g.reshape(-1, 1) / np.sqrt((v * v).sum(1, keepdims=True) + eps).clip(floor)
-
-
-def _weight_norm(saved: Saved) -> nn.Module:
-    if not isinstance(source := _held(saved), Object):
-        raise TypeError(f"expected a module, but found {described(source)}")
-    shape, axis = _sizes(saved, "viewOut"), _from_zero(saved.fields.get("outputDim"), "outputDim")
-    weight = saved.derived(
-        lambda v, g: np.moveaxis(_rescaled_rows(v, g, 0, 1e-4).reshape(shape), 0, axis), "v", "g"
-    )
-    return saved.module(Saved(source, saved.converter).changed(weight=weight).source)
-
-
-def _linear_weight_norm(saved: Saved) -> Any:
-    floor = saved.field("eps", float, 1e-16)
-    weight = saved.derived(lambda v, g: _rescaled_rows(v, g, floor, 0), "v", "g")
-    return _linear(saved.changed(weight=weight), nn.Linear)
 
 
 @_namesakes("IndexLinear")
@@ -225,7 +157,7 @@ def _index_linear(saved: Saved, kind: Any) -> Any:
 
 @_namesakes("LookupTable LookupTableBag")
 def _lookup_table(saved: Saved, kind: Any) -> Any:
-    rows, width = _weight_shape(saved)
+    rows, width = weight_shape(saved)
     saved = saved.changed(paddingValue=max(saved.field("paddingValue", int, 0), 0) - 1)
     table = saved.build(kind, nIndex=rows, nOutput=width)
     return (
@@ -240,9 +172,7 @@ def _lookup_table(saved: Saved, kind: Any) -> Any:
     VolumetricFullDilatedConvolution"""
 )
 def _convolution(saved: Saved, kind: Any) -> Any:
-    saved = _renamed(
-        _renamed(saved, padT="pT", padW="pW", padH="pH"), padW="padding", padH="padding"
-    )
+    saved = renamed(renamed(saved, padT="pT", padW="pW", padH="pH"), padW="padding", padH="padding")
     groups = saved.field("groups", int, 1)
     if groups == 1:
         return saved.build(kind)
@@ -278,12 +208,16 @@ def _connected(saved: Saved, kind: Any) -> Any:
         return saved.build(kind, connTable=saved.array("connTable").astype(float) - 1)
 
 
+def _variance(running_std: Any, eps: float) -> Any:
+    """That field held 1 / sqrt(variance + eps)."""
+    return running_std**-2 - eps
+
+
 @_namesakes("BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization")
 def _batch_normalization(saved: Saved, kind: Any) -> Any:
     if "running_std" in saved and (saved.version < 2 or "running_var" not in saved):
         eps = saved.field("eps", float, kind.eps)
-        # That field held 1 / sqrt(variance + eps).
-        saved = saved.changed(running_var=saved.derived(lambda x: x**-2 - eps, "running_std"))
+        saved = saved.changed(running_var=saved.derived(_variance, "running_std", eps=eps))
     return _instance_normalization(saved.changed(nOutput=saved.array("running_mean").size), kind)
 
 
@@ -296,7 +230,7 @@ def _instance_normalization(saved: Saved, kind: Any) -> Any:
 
 @_namesakes("SpatialCrossMapLRN")
 def _response_normalization(saved: Saved, kind: Any) -> Any:
-    return _renamed(saved, k="K").build(kind)
+    return renamed(saved, k="K").build(kind)
 
 
 @_namesakes(
@@ -329,13 +263,13 @@ def _subsampling(saved: Saved, kind: Any) -> Any:
 def _lp_pooling(saved: Saved, kind: Any) -> Any:
     """Early versions summed by a layer whose weights they never trained."""
     pooling = object.__new__(kind)
-    nn.Sequential.__init__(pooling, *map(_fixed, _members(saved)))
+    nn.Sequential.__init__(pooling, *map(untrained, members(saved)))
     return pooling
 
 
 @_namesakes("SpatialFractionalMaxPooling VolumetricFractionalMaxPooling")
 def _fractional_pooling(saved: Saved, kind: Any) -> Any:
-    pooling = _renamed(saved, **{f"out{x}": f"ratio{x}" for x in kind.axes}).build(kind)
+    pooling = renamed(saved, **{f"out{x}": f"ratio{x}" for x in kind.axes}).build(kind)
     if not saved.field("newRandomPool", bool, True):
         pooling.fix_pooling_regions()
         if saved.field("randomSamples", np.ndarray, None) is not None:
@@ -355,16 +289,6 @@ def _unpooling(saved: Saved, kind: Any) -> Any:
 def _interpolation(saved: Saved, kind: Any) -> Any:
     factor = saved.field("scale_factor", int, None)
     return kind(factor or [saved.field(f"o{axis.lower()}", int) for axis in kind.axes])
-
-
-def _upsampling(saved: Saved) -> nn.Module:
-    if saved.field("mode", str) == "nearest":
-        kinds = nn.SpatialUpSamplingNearest, nn.VolumetricUpSamplingNearest
-        return ByRank(*(saved.build(kind) for kind in kinds))
-    layers = ByRank(_interpolation(saved, nn.SpatialUpSamplingBilinear))
-    if "scale_factor" in saved or "odepth" in saved:
-        layers.add(_interpolation(saved, nn.VolumetricUpSamplingTrilinear))
-    return layers
 
 
 @_namesakes("MultiCriterion ParallelCriterion")
@@ -399,137 +323,28 @@ def _weighted_criterion(saved: Saved, kind: Any) -> Any:
 
 @_namesakes("Sequential ParallelTable")
 def _container(saved: Saved, kind: Any) -> Any:
-    return kind(*_members(saved))
+    return kind(*members(saved))
 
 
 @_namesakes("Concat DepthConcat")
 def _concat(saved: Saved, kind: Any) -> Any:
-    return kind(_counted(saved, "dimension").field("dimension", int), *branches(saved))
+    return kind(counted(saved, "dimension").field("dimension", int), *branches(saved))
 
 
 @_namesakes("Parallel")
 def _parallel(saved: Saved, kind: Any) -> Any:
-    axes = (_from_zero(saved.fields.get(x), x) for x in ("inputDimension", "outputDimension"))
-    return kind(*axes, *_members(saved))
+    axes = (from_zero(saved.fields.get(x), x) for x in ("inputDimension", "outputDimension"))
+    return kind(*axes, *members(saved))
 
 
 @_namesakes("MapTable")
 def _map_table(saved: Saved, kind: Any) -> Any:
     is_shared = saved.field("shared", bool, True)
-    return kind(_inner(saved)) if is_shared else nn.ParallelTable(*_members(saved))
+    return kind(inner_module(saved)) if is_shared else nn.ParallelTable(*members(saved))
 
 
-def _inception(saved: Saved) -> nn.Module:
-    """The branches stand apart from their joining, so that `freeze` fuses their layers."""
-    if not isinstance(inner := _inner(saved), nn.DepthConcat):
-        raise TypeError(f"expected a DepthConcat, but found {described(_held(saved))}")
-    joining = nn.DepthConcat(-3, *map(nn.SelectTable, range(len(inner))))
-    return nn.Sequential(nn.ConcatTable(*inner), joining)
-
-
-def _one_hot(saved: Saved) -> nn.Module:
-    count = saved.field("outputSize", int)
-    saved.converter.budget.spend(4 * count * count)
-    table = saved.changed(weight=np.eye(count, dtype=np.float32))
-    return _fixed(table.build(nn.LookupTable, nIndex=count, nOutput=count))
-
-
-def _cudnn_average_pooling(saved: Saved) -> nn.Module:
-    counts = "EXCLUDE" not in saved.field("mode", str, "")  # whatever `count_include_pad` says
-    kind = nn.VolumetricAveragePooling if "kT" in saved else nn.SpatialAveragePooling
-    return saved.changed(count_include_pad=counts).build(kind)
-
-
-def _cudnn_temporal_convolution(saved: Saved) -> nn.Module:
-    """Its height is the time."""
-    layer = _renamed(saved, kW="kH", dW="dH").build(nn.TemporalConvolution)
-    pad = saved.field("padH", int, 0)
-    return nn.Sequential(nn.Padding(-2, -pad), nn.Padding(-2, pad), layer) if pad else layer
-
-
-def _cudnn_softmax(kind: type[nn.Module], mode: str, saved: Saved) -> nn.Module:
-    return OverSamples(kind()) if saved.field("mode", str, mode).endswith("INSTANCE") else kind()
-
-
-def _beside_input(*steps: nn.Module) -> nn.Module:
-    return nn.ConcatTable(nn.Identity(), nn.Sequential(*steps))
-
-
-def _dot_product(*before: nn.Module) -> nn.Module:
-    return nn.Sequential(*before, nn.CMulTable(), nn.Sum(-1))
-
-
-def _distance(saved: Saved) -> nn.Module:
-    if not 0 < (p := saved.field("norm", float, 2)) < math.inf:
-        raise ValueError(f"norm is {p}")
-    return nn.Sequential(nn.CSubTable(), nn.Abs(), nn.Power(p), nn.Sum(-1), nn.Power(1 / p))
-
-
-RECIPES |= {
+NAMESAKES |= {
     "nn.ConcatTable": lambda saved: nn.ConcatTable(*branches(saved)),
     "nn.gModule": graph,
-    "nn.Bottle": lambda saved: nn.Bottle(_inner(saved), saved.field("nInputDim", int, 2)),
-    "nn.Inception": _inception,
-    "nn.Collapse": lambda saved: nn.View(-1).set_num_input_dims(saved.field("nInputDim", int)),
-    **dict.fromkeys(["nn.Copy", "nn.PrintSize"], nn.Identity),
-    "nn.CosineDistance": lambda _: _dot_product(nn.MapTable(nn.Normalize(2, 1e-12))),
-    "nn.CReLU": lambda saved: nn.Sequential(
-        _beside_input(nn.MulConstant(-1)),
-        nn.JoinTable(0, saved.field("nInputDims", int)),
-        nn.ReLU(),
-    ),
-    "nn.DotProduct": lambda _: _dot_product(),
-    "nn.MV": lambda saved: nn.Sequential(
-        nn.ParallelTable(nn.Identity(), nn.Unsqueeze(-1)),
-        nn.MM(saved.field("trans", bool, False)),
-        nn.Squeeze(-1),
-    ),
-    "nn.PairwiseDistance": _distance,
-    "nn.ShaveImage": lambda saved: nn.SpatialZeroPadding(-saved.field("size", int)),
-    "nn.SoftMin": lambda _: nn.Sequential(nn.MulConstant(-1), nn.SoftMax()),
-    "nn.SoftSign": lambda _: nn.Sequential(
-        _beside_input(nn.Abs(), nn.AddConstant(1)), nn.CDivTable()
-    ),
-    "nn.TanhShrink": lambda _: nn.Sequential(_beside_input(nn.Tanh()), nn.CSubTable()),
-    "nn.UpSampling": _upsampling,
-    "nn.WeightNorm": _weight_norm,
-    "nn.LinearWeightNorm": _linear_weight_norm,
-    "nn.ZeroGrad": lambda _: nn.GradientReversal(0),
-    "nn.ModuleFromCriterion": RECIPES["nn.CriterionTable"],
-    "nn.LinearNoBias": RECIPES["nn.Linear"],
-    "nngraph.JustElement": lambda _: nn.SelectTable(0),
-    "nngraph.JustTable": lambda _: nn.ConcatTable(nn.Identity()),
-    **dict.fromkeys(["nn.OneHot", "OneHot"], _one_hot),
-    **dict.fromkeys(["nn.LayerNormalization", "nn.Maxout"], RECIPES["nn.Sequential"]),
-    **dict.fromkeys(["nn.DataParallelTable", "nn.Decorator", "nn.DontCast", "nn.GPU"], _inner),
-    **dict.fromkeys(["nn.FireModule", "nn.NaN", "nn.Profile", "nn.Serial"], _inner),
-    "inn.SpatialAveragePooling": lambda saved: saved.build(nn.SpatialAveragePooling).ceil(),
-    "inn.SpatialMaxPooling": lambda saved: saved.build(nn.SpatialMaxPooling).ceil(),
-    "inn.SpatialCrossResponseNormalization": RECIPES["nn.SpatialCrossMapLRN"],
-    "inn.SpatialPyramidPooling": lambda saved: nn.Concat(-1, *_members(saved)),
-    "inn.SpatialSameResponseNormalization": RECIPES["nn.Sequential"],
-    "w2nn.AuxiliaryLossTable": lambda saved: AuxiliaryLossTable(
-        _counted(saved, "i").field("i", int)
-    ),
-    "w2nn.InplaceClip01": lambda _: nn.Clamp(0, 1),
-    "w2nn.LeakyReLU": RECIPES["nn.LeakyReLU"],
-    "w2nn.ScaleTable": lambda _: ScaleTable(),
-    "cudnn.ClippedReLU": lambda saved: nn.HardTanh(0, saved.field("ceiling", float)),
-    "cudnn.SpatialAveragePooling": _cudnn_average_pooling,
-    "cudnn.VolumetricAveragePooling": _cudnn_average_pooling,
-    "cudnn.TemporalConvolution": _cudnn_temporal_convolution,
-    **{
-        f"cudnn.{prefix}{kind.__name__}": functools.partial(_cudnn_softmax, kind, mode)
-        for prefix, mode in [("", "INSTANCE"), ("Spatial", "CHANNEL")]
-        for kind in (nn.SoftMax, nn.LogSoftMax)
-    },
+    "nn.Bottle": lambda saved: nn.Bottle(inner_module(saved), saved.field("nInputDim", int, 2)),
 }
-_LIKE_NN = """BatchNormalization ReLU Sigmoid SpatialBatchNormalization SpatialConvolution
-SpatialCrossMapLRN SpatialDilatedConvolution SpatialFullConvolution SpatialMaxPooling Tanh
-VolumetricBatchNormalization VolumetricConvolution VolumetricDilatedConvolution
-VolumetricFullConvolution VolumetricMaxPooling"""
-RECIPES |= {f"cudnn.{name}": RECIPES[f"nn.{name}"] for name in _LIKE_NN.split()}
-# The parts of modules that are converted whole. On their own they stay as they were saved.
-_PARTS = """graph.Edge graph.Graph graph.Node nngraph.Node nn.DataParallelTable.Basic
-nn.DataParallelTable.Threads"""
-RECIPES |= dict.fromkeys(_PARTS.split(), lambda saved: saved.source)
