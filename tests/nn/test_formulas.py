@@ -95,6 +95,7 @@ def test_backward_checks_its_call(case):
     [
         (nn.CSubTable(), [X, Y[0]], r"a term has shape \[4\]"),
         (nn.SelectTable(2), [X, Y], "only 2 items"),
+        (nn.Narrow(1, -6), X, "only 4 slices"),
         (nn.NarrowTable(1, 2), [X, Y], "has 2 items"),
         (nn.ParallelTable(nn.Tanh()), [X, Y], "a list of 1"),
         (nn.Parallel(0, 0, nn.Tanh()), X, "3 slices, for 1 modules"),
@@ -113,6 +114,28 @@ def test_backward_checks_its_call(case):
 def test_bad_input(module, x, message):
     with pytest.raises((ValueError, TypeError, IndexError), match=message):
         module(x)
+
+
+def test_a_count_of_copies_is_positive():
+    with pytest.raises(ValueError, match="Replicate: sizes must be positive"):
+        nn.Replicate(-1)
+
+
+def test_an_image_without_rows_is_shuffled():
+    module, x = nn.PixelShuffle(2), np.ones((4, 0, 3))
+    assert module(x).shape == (1, 0, 6)
+    assert module.backward(x, module(x)).shape == x.shape
+
+
+@pytest.mark.parametrize("case", [case for case in formula_modules() if case[0].trained], ids=label)
+def test_arrays_can_be_assigned_to_parameters_and_gradients(case):
+    module, x, dy = case[0].double(), realized(case[1], RNG), RNG.normal(size=case[2])
+    twin = pickle.loads(pickle.dumps(module))
+    for name in twin.stored:
+        setattr(twin, name, np.array(getattr(twin, name)))
+    for each in module, twin:
+        backward(each, x, dy)
+    np.testing.assert_equal(*([*map(np.array, each.parameters()[1])] for each in (module, twin)))
 
 
 def test_spatial_dropout_drops_whole_planes():
@@ -157,6 +180,14 @@ def test_a_graph_takes_indices_beside_reals():
     np.testing.assert_allclose(net["table"].gradWeight, X * Y)
     with pytest.raises(ValueError, match="no module 'later' to read"):
         net.add(nn.Tanh(), reads="later")
+
+
+@pytest.mark.parametrize("kind", [nn.Sequential, nn.gModule])
+def test_modules_that_are_added_after_forward_need_another(kind):
+    net = kind(nn.Tanh())
+    net(X)
+    with pytest.raises(RuntimeError, match="needs a call of forward first"):
+        net.add(nn.Identity()).add(nn.Identity()).backward(X, Y)
 
 
 def test_index_adds_up_repeats():

@@ -11,7 +11,7 @@ from thnn.nn._activations import HardTanh
 from thnn.nn._arrays import Value, from_any, single
 from thnn.nn._formula import Formula, batch_axes, shifted, sizes_from, summed_to, zeros_for
 from thnn.nn._kernel_caller import Declared
-from thnn.nn._layer import uniform_bound
+from thnn.nn._layer import draw_parameters
 from thnn.nn._module import Number
 
 
@@ -94,8 +94,7 @@ class _Broadcasting(Formula):
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:
-        bound = uniform_bound(stdv, self.sizes)
-        self.stored_tensor(self._parameter).uniform_(-bound, bound)
+        draw_parameters(self, stdv, self.sizes)
 
     def _spread(self, input: Value) -> Tensor:
         """The parameter, in a shape that broadcasts to the input's."""

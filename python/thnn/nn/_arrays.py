@@ -54,20 +54,14 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
-def go_back_from(memory: Any, input: Any, remembers: bool) -> None:
-    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
-    earlier = memory.went_back_from
-    if remembers and earlier is not None and not same_values(earlier, input):
-        raise RuntimeError(
-            "backward ran twice, for different inputs, but the layer remembers only its last "
-            "forward call: use a layer of its own in each place, or call forward again"
-        )
-    memory.went_back_from = input
-
-
 def converted(tensor: Tensor, like: Tensor) -> Tensor:
     """The tensor with the element type and on the device of `like`."""
     return tensor if is_like(tensor, like) else like.new(tensor)
+
+
+def widened(tensor: Tensor) -> Tensor:
+    """In float32 if it has 16 bits, in which a sum may overflow and a small factor vanish."""
+    return tensor.float() if tensor.dtype.itemsize == 2 else tensor
 
 
 def is_like(tensor: Tensor, like: Tensor) -> bool:
@@ -123,6 +117,18 @@ def table(value: Value, name: str, length: int | None = None) -> list[Value]:
         return value
     found = f"a list of {len(value)}" if isinstance(value, list) else "one array"
     raise TypeError(f"{name} must be a list of {length or 'one or more'} arrays, not {found}")
+
+
+def tensors_in(input: Value, count: int | None = None) -> list[Tensor]:
+    return [single(item, "each item") for item in table(input, "input", count)]
+
+
+def expect_rank(input: Value, *ranks: int) -> Tensor:
+    tensor = single(input)
+    if tensor.ndim not in ranks:
+        expected = " or ".join(map(str, ranks))
+        raise ValueError(f"input has shape {list(tensor.shape)}, expected {expected} dimensions")
+    return tensor
 
 
 def expect_shape(tensor: Tensor, name: str, shape: tuple[int, ...]) -> None:

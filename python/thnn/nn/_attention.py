@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from thnn import ops
 from thnn._runtime import Tensor
 from thnn._tensors.interop import is_real
-from thnn.nn._arrays import Value, add_up, go_back_from, single
+from thnn.nn._arrays import Value, add_up, single
 from thnn.nn._convolutions import Linear
 from thnn.nn._heads import attention_inputs, by_heads
 from thnn.nn._kernel_caller import Declared
-from thnn.nn._layer import Layer, uniform_bound
+from thnn.nn._layer import Layer, draw_parameters
+from thnn.nn._memory import go_back_from, remembered
 from thnn.nn._module import Module, Number
 
 
@@ -100,9 +101,7 @@ class MultiheadAttention(Declared, Module):
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:
-        bound = uniform_bound(stdv, [self.features])
-        for name, _ in self.trained:
-            self.stored_tensor(name).uniform_(-bound, bound)
+        draw_parameters(self, stdv, [self.features])
 
     def projections(self) -> list[Projection]:
         """Views of the parameters that make the queries, the keys and the values."""
@@ -136,10 +135,9 @@ class MultiheadAttention(Declared, Module):
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
         inputs, memory = attention_inputs(input), self._thread_workspace.own
-        if not hasattr(memory, "_joined"):
-            raise RuntimeError("backward needs a call of forward first")
+        attended = remembered(self, "_joined")
         go_back_from(memory, input, True)
-        joined = self.out_proj.update_gradients(memory._joined, gradOutput, scale, True)
+        joined = self.out_proj.update_gradients(attended, gradOutput, scale, True)
         gradients = self.attention.update_gradients(
             memory._projected + inputs[3:], by_heads(joined, self.heads), scale, True
         )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from thnn._runtime import Tensor
+from thnn.nn._arrays import widened
 from thnn.nn._calls import Call
 from thnn.nn._containers import Container
 from thnn.nn._module import Module
@@ -32,7 +33,7 @@ def clip_grad_norm(
             f"{max_norm} and {norm_type}"
         )
     with _gradients_of(modules, "clip_grad_norm") as gradients:
-        norms = [_widened(gradient).norm(norm_type) for gradient in gradients]
+        norms = [widened(gradient).norm(norm_type) for gradient in gradients]
         total = float(np.linalg.norm([0.0, *norms], norm_type))
         if error_if_nonfinite and not math.isfinite(total):
             raise RuntimeError(f"clip_grad_norm: the norm of the gradients is {total}")
@@ -67,12 +68,7 @@ def _gradients_of(modules: Module | Iterable[Module], caller: str) -> Iterator[l
         call.end()
 
 
-def _widened(gradient: Tensor) -> Tensor:
-    """A norm may overflow in 16 bits, and a factor may vanish."""
-    return gradient.float() if gradient.dtype.itemsize == 2 else gradient
-
-
 def _change(gradients: list[Tensor], in_place: Callable[[Tensor], Tensor]) -> None:
     for gradient in gradients:
-        if (changed := in_place(_widened(gradient))) is not gradient:
+        if (changed := in_place(widened(gradient))) is not gradient:
             gradient.copy_(changed)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, expect_shape, single, table
-from thnn.nn._formula import Formula, expect_rank
-from thnn.nn._layer import uniform_bound
+from thnn.nn._arrays import Value, expect_rank, expect_shape, tensors_in
+from thnn.nn._formula import Formula
+from thnn.nn._layer import draw_parameters
 from thnn.nn._module import Number
 
 
@@ -13,9 +13,7 @@ class _Comparing(Formula):
     _input_axis: int
 
     def _reset_own(self, stdv: Number | None) -> None:
-        bound = uniform_bound(stdv, [self.stored_tensor("weight").shape[self._input_axis]])
-        for name, _ in self.trained:
-            self.stored_tensor(name).uniform_(-bound, bound)
+        draw_parameters(self, stdv, [self.stored_tensor("weight").shape[self._input_axis]])
 
 
 class Euclidean(_Comparing):
@@ -43,7 +41,7 @@ class Euclidean(_Comparing):
 
     def _accumulate(self, input: Value, gradOutput: Value, scale: Number) -> None:
         pulls = self._pulls(input, gradOutput).reshape(-1, self.inputSize, self.outputSize)
-        self.gradWeight.sub_(pulls.sum(0), alpha=scale)
+        self.stored_tensor("gradWeight").sub_(pulls.sum(0), alpha=scale)
 
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
         return self._pulls(input, gradOutput).sum(-1)
@@ -66,7 +64,7 @@ class Bilinear(_Comparing):
 
     def _products(self, input: Value) -> Tensor:
         """Each pair's outer product, as a row."""
-        x, y = (single(item, "each item") for item in table(input, "input", 2))
+        x, y = tensors_in(input, 2)
         count = expect_rank(x, 2).shape[0]
         expect_shape(x, "the first input", (count, self.inputSize1))
         expect_shape(y, "the second input", (count, self.inputSize2))
@@ -81,9 +79,10 @@ class Bilinear(_Comparing):
 
     def _accumulate(self, input: Value, gradOutput: Value, scale: Number) -> None:
         terms = gradOutput.t().matmul(self._products(input))
-        self.gradWeight.add_(terms.reshape(self.gradWeight.shape), alpha=scale)
+        gradWeight = self.stored_tensor("gradWeight")
+        gradWeight.add_(terms.reshape(gradWeight.shape), alpha=scale)
         if self.bias is not None:
-            self.gradBias.add_(gradOutput.sum(0), alpha=scale)
+            self.stored_tensor("gradBias").add_(gradOutput.sum(0), alpha=scale)
 
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
         x, y = input

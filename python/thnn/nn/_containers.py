@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
-from thnn.nn._formula import pieces, remembered, slices, stacked
-from thnn.nn._memory import Memory, Workspace
+from thnn.nn._arrays import Value, add_up, expect_shape, single, table
+from thnn.nn._formula import pieces, slices, stacked
+from thnn.nn._memory import NEEDS_FORWARD, Memory, Workspace, go_back_from, remembered
 from thnn.nn._module import Module, Number
 from thnn.nn._structure import structure_of, with_members
 
@@ -106,7 +106,7 @@ class Sequential(Container):
         memory = self._thread_workspace.own
         inputs, index = getattr(memory, "_inputs", None), len(self.modules)
         if inputs is None or len(inputs) != index:
-            raise RuntimeError("backward needs a call of forward first")
+            raise RuntimeError(NEEDS_FORWARD)
         go_back_from(memory, input, index > 1)
         for module in reversed(self.modules.values()):
             index -= 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from thnn._runtime import Tensor
 from thnn._tensors.sources import to_array
-from thnn.nn._arrays import Value, exact_limit, single, table
+from thnn.nn._arrays import Value, exact_limit, single, tensors_in
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import _Weighted, uniform_bound
 from thnn.nn._module import Number
@@ -54,7 +54,7 @@ class _Transposed(_Weighted):
         """Sets the kernels' adjustments, and returns the input proper."""
         model = None
         if isinstance(input, list):
-            input, model = (single(item, "each item") for item in table(input, "input", 2))
+            input, model = tensors_in(input, 2)
             if model.ndim < len(self.axes):
                 expected = f"at least {len(self.axes)} dimensions"
                 raise ValueError(f"the second input has shape {list(model.shape)}, not {expected}")
@@ -337,7 +337,7 @@ class TemporalSubSampling(_Weighted):
 
 class _Volumetric(_Weighted):
     renames: ClassVar = _SHORT_NAMES
-    is_transposed: ClassVar[bool] = False
+    is_transposed: ClassVar[bool] = False  # only for callers, since 0.1.0 had it
     nInputPlane: int
     nOutputPlane: int
     kT: int

@@ -10,7 +10,7 @@ from thnn._signatures import Parameter
 from thnn.nn._arrays import accept, as_indices, converted, from_any, hand_out, moved, single
 from thnn.nn._calls import Call, name_layer
 from thnn.nn._kernel_caller import KernelCaller, form_of
-from thnn.nn._memory import Memory
+from thnn.nn._memory import NEEDS_FORWARD, Memory
 from thnn.nn._module import Foreign, Number
 from thnn.nn._wiring import Input, Wiring, keep_copy
 
@@ -96,7 +96,7 @@ class Criterion(KernelCaller):
         if memory.wiring is None:
             form = form_of(self.kernel)
             if not form.needed.isdisjoint(form.returned):
-                raise RuntimeError("backward needs a call of forward first")
+                raise RuntimeError(NEEDS_FORWARD)
         wiring = self._take(memory, input, target)
         for function, arguments in (wiring.backward or wiring.plan_backward(self, memory))[1][0]:
             function(*arguments(memory))

@@ -8,6 +8,7 @@ from typing import Any
 import thnn
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, expect_shape, single, table
+from thnn.nn._memory import remembered
 from thnn.nn._module import Module, Number
 
 
@@ -47,21 +48,6 @@ def _expect_shapes(gradient: Value, shapes: Any) -> None:
     for item, own in zip(table(gradient, "gradOutput", len(shapes)), shapes, strict=True):
         if item is not None:
             _expect_shapes(item, own)
-
-
-def remembered(module: Module, name: str) -> Any:
-    """What this thread's last forward call left under that name."""
-    try:
-        return getattr(module._thread_workspace.own, name)
-    except AttributeError:
-        raise RuntimeError("backward needs a call of forward first") from None
-
-
-def expect_rank(input: Value, *ranks: int) -> Tensor:
-    if single(input).ndim not in ranks:
-        expected = " or ".join(map(str, ranks))
-        raise ValueError(f"input has shape {list(input.shape)}, expected {expected} dimensions")
-    return single(input)
 
 
 def sizes_from(

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
-from thnn.nn._arrays import Value, add_up, go_back_from, table
+from thnn.nn._arrays import Value, add_up, table
 from thnn.nn._containers import Container, gradient_of
-from thnn.nn._formula import remembered
+from thnn.nn._memory import NEEDS_FORWARD, go_back_from, remembered
 from thnn.nn._module import Module, Number
 
 # What stands for the graph's own input, among the names of its modules.
@@ -60,6 +60,8 @@ class gModule(Container):
         if not self.keeps_buffers:
             raise RuntimeError("backward needs the buffers, but keep_buffers is off")
         values = remembered(self, "_values") | {INPUT: input}
+        if not values.keys() >= self.modules.keys():
+            raise RuntimeError(NEEDS_FORWARD)
         go_back_from(self._thread_workspace.own, input, True)
         terms: dict[str, list[Any]] = defaultdict(list)
         terms[next(reversed(self.modules), INPUT)].append(gradOutput)

@@ -20,9 +20,9 @@ from thnn._backends import type2backend
 from thnn._extensions import import_if_built
 from thnn._functional import Form, marked_backward, namespace_of
 from thnn._runtime import Op, Tensor, default_generator
-from thnn._signatures import Parameter
+from thnn._signatures import Parameter, is_float
 from thnn.nn._base import Component
-from thnn.nn._memory import Memory, expose
+from thnn.nn._memory import NEEDS_FORWARD, Memory, expose
 from thnn.nn._wiring import Input, call_by_names, has_attribute
 
 # A built-in module's forward kernel has its name, and then this.
@@ -119,7 +119,7 @@ class KernelCaller(Declared, Component):
         supplied = "inplace", *["training"] * hasattr(cls, "is_training")
         return {
             p.name: (
-                kinds.get(p.type, int if "int" in p.type else float),
+                kinds.get(p.type, float if is_float(p) else int),
                 p.default if p.supply == "default" else dataclasses.MISSING,
             )
             for p in form.arguments
@@ -193,7 +193,7 @@ class KernelCaller(Declared, Component):
     def require_forward(self) -> Memory:
         memory = self._thread_workspace.own
         if memory._like is None:
-            raise RuntimeError("backward needs a call of forward first")
+            raise RuntimeError(NEEDS_FORWARD)
         return memory
 
     def call(self, step: str) -> None:

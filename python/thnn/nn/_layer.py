@@ -13,9 +13,9 @@ import numpy as np
 from thnn._functional import Form
 from thnn._runtime import Tensor
 from thnn._shapes import Sizes, names_in
-from thnn.nn._arrays import Value, as_indices, go_back_from, single, table
+from thnn.nn._arrays import Value, as_indices, single, table, tensors_in
 from thnn.nn._kernel_caller import KernelCaller, form_of
-from thnn.nn._memory import Memory
+from thnn.nn._memory import Memory, go_back_from
 from thnn.nn._module import Module, Number
 from thnn.nn._wiring import Wiring, keep_copy
 
@@ -23,6 +23,12 @@ from thnn.nn._wiring import Wiring, keep_copy
 def uniform_bound(stdv: Number | None, fan_in: Sequence[int]) -> Number:
     """Half the width of the range that parameters are drawn from."""
     return 1 / math.sqrt(math.prod(fan_in)) if stdv is None else stdv * math.sqrt(3)
+
+
+def draw_parameters(module: Module, stdv: Number | None, fan_in: Sequence[int]) -> None:
+    bound = uniform_bound(stdv, fan_in)
+    for name, _ in module.trained:
+        module.stored_tensor(name).uniform_(-bound, bound)
 
 
 @functools.cache
@@ -174,7 +180,7 @@ class Layer(KernelCaller, Module):
 
     def take(self, input: Value, *names: str) -> Memory:
         """Binds, and passes the items of a list as the tensors of those names."""
-        tensors = [single(item, "each item") for item in table(input, "input", len(names))]
+        tensors = tensors_in(input, len(names))
         memory = self.bind(tensors[0])
         vars(memory).update({f"_{name}": x for name, x in zip(names, tensors, strict=True)})
         return memory

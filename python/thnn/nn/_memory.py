@@ -7,11 +7,14 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
+from thnn.nn._arrays import same_values
+
 if TYPE_CHECKING:
     from thnn.nn._calls import Call, Trail, Turn
     from thnn.nn._structure import Structure
     from thnn.nn._wiring import Wiring
 
+NEEDS_FORWARD = "backward needs a call of forward first"
 _ABSENT: Any = object()
 
 # The outermost call that each thread is in, by the thread's identifier and oldest first.
@@ -131,3 +134,22 @@ def expose(kind: type, name: str) -> bool:
         return False
     setattr(kind, name, WorkingAttribute(name, found))
     return True
+
+
+def remembered(module: Any, name: str) -> Any:
+    """What this thread's last forward call left under that name."""
+    value = getattr(module._thread_workspace.own, name, None)
+    if value is None:
+        raise RuntimeError(NEEDS_FORWARD)
+    return value
+
+
+def go_back_from(memory: Memory, input: Any, remembers: bool) -> None:
+    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
+    earlier = memory.went_back_from
+    if remembers and earlier is not None and not same_values(earlier, input):
+        raise RuntimeError(
+            "backward ran twice, for different inputs, but the layer remembers only its last "
+            "forward call: use a layer of its own in each place, or call forward again"
+        )
+    memory.went_back_from = input

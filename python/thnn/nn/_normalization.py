@@ -10,9 +10,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, expect_shape, single
+from thnn.nn._arrays import Value, expect_rank, expect_shape, single
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
+
+
+def add_affine(layer: Layer, shape: Sequence[int], has_weight: bool, has_bias: bool) -> None:
+    vars(layer).update(weight=None, bias=None, gradWeight=None, gradBias=None)
+    if has_weight:
+        layer.add_parameter("weight", shape)
+    if has_bias:
+        layer.add_parameter("bias", shape)
+
+
+def reset_affine(layer: Layer) -> None:
+    """As Torch7 starts them."""
+    layer.stored_tensor("weight").uniform_(0, 1)
+    layer.stored_tensor("bias").zero_()
 
 
 class BatchNormalization(Layer):
@@ -25,26 +39,19 @@ class BatchNormalization(Layer):
     affine: bool = True
 
     def __post_init__(self) -> None:
-        vars(self).update(weight=None, bias=None, gradWeight=None, gradBias=None)
-        if self.affine:
-            self.add_parameter("weight", [self.nOutput])
-            self.add_parameter("bias", [self.nOutput])
+        add_affine(self, [self.nOutput], self.affine, self.affine)
         self.running_mean = self.add_state("running_mean", np.zeros(self.nOutput))
         self.running_var = self.add_state("running_var", np.zeros(self.nOutput))
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:
         if self.affine:
-            self.stored_tensor("weight").uniform_(0, 1)
-            self.stored_tensor("bias").zero_()
+            reset_affine(self)
         self.stored_tensor("running_mean").zero_()
         self.stored_tensor("running_var").fill_(1)
 
     def update_output(self, input: Value) -> Value:
-        if single(input).ndim != self.input_rank:
-            shape = list(input.shape)
-            raise ValueError(f"input has shape {shape}, expected {self.input_rank} dimensions")
-        return super().update_output(input)
+        return super().update_output(expect_rank(input, self.input_rank))
 
 
 class SpatialBatchNormalization(BatchNormalization):
@@ -72,9 +79,7 @@ class _LastAxesNorm(Layer):
         self.sizes = tuple(self.shape) if isinstance(self.shape, Sequence) else (self.shape,)
         if not self.sizes:
             raise ValueError(f"{type(self).__name__}: shape must have at least one size")
-        vars(self).update(weight=None, bias=None, gradWeight=None, gradBias=None)
-        for name in ["weight", "bias"][: 1 + bool(bias)] if self.affine else []:
-            self.add_parameter(name, self.sizes)
+        add_affine(self, self.sizes, self.affine, self.affine and bias)
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 import thnn
 from thnn._runtime import Tensor
 from thnn._tensors.interop import is_real
-from thnn.nn._arrays import converted, is_like
+from thnn.nn._arrays import converted, is_like, widened
 from thnn.nn._calls import Call
 from thnn.nn._module import Module
 from thnn.nn._states import Loading
@@ -194,8 +194,7 @@ class Optimizer:
 
 
 def _zeros_for(parameter: Tensor) -> Tensor:
-    zeros = parameter.new(*parameter.shape)
-    return zeros.float() if zeros.dtype.itemsize == 2 else zeros
+    return widened(parameter.new(*parameter.shape))
 
 
 class SGD(Optimizer):

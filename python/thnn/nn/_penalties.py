@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from thnn.nn._arrays import Value, single
-from thnn.nn._formula import Formula, expect_rank, zeros_for
+from thnn.nn._arrays import Value, expect_rank, single
+from thnn.nn._formula import Formula, zeros_for
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Number
 

@@ -8,9 +8,10 @@ from typing import ClassVar, Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, add_up, expect_shape, go_back_from, single, table
-from thnn.nn._formula import expect_rank, sizes_from
+from thnn.nn._arrays import Value, add_up, expect_rank, expect_shape, single, table
+from thnn.nn._formula import sizes_from
 from thnn.nn._kernel_caller import Declared
+from thnn.nn._memory import go_back_from, remembered
 from thnn.nn._module import Module, Number
 
 
@@ -125,10 +126,8 @@ class _Dropping(Declared, Module):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        memory = self._thread_workspace.own
-        if not hasattr(memory, "_factor"):
-            raise RuntimeError("backward needs a call of forward first")
-        go_back_from(memory, input, isinstance(memory._factor, Tensor))
+        is_random = isinstance(remembered(self, "_factor"), Tensor)
+        go_back_from(self._thread_workspace.own, input, is_random)
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", single(input).shape)
         return self._scaled(gradOutput, self.buffer("gradInput", gradOutput))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from thnn._runtime import Tensor
 from thnn._tensors.interop import digits_of
-from thnn.nn._arrays import Value, single
+from thnn.nn._arrays import Value, expect_rank, single
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
 
@@ -183,9 +183,7 @@ class _Fractional(Layer):
     def update_output(self, input: Value) -> Value:
         memory = self.bind(single(input))
         rank = len(self.axes)
-        if input.ndim - rank not in (1, 2):
-            expected = f"{rank + 1} or {rank + 2} dimensions"
-            raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
+        expect_rank(input, rank + 1, rank + 2)
         for letter, axis in self.axes.items():
             size = getattr(self, f"out{letter}")
             extent = int(size if size >= 1 else size * input.shape[axis])

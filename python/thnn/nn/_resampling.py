@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from thnn.nn._arrays import Value, single
+from thnn.nn._arrays import Value, expect_rank, single
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
 
@@ -67,9 +67,7 @@ class _Interpolation(Layer):
     def update_output(self, input: Value) -> Value:
         memory = self.bind(single(input))
         rank = len(self.axes)
-        if input.ndim - rank not in (1, 2):
-            expected = f"{rank + 1} or {rank + 2} dimensions"
-            raise ValueError(f"input has shape {list(input.shape)}, expected {expected}")
+        expect_rank(input, rank + 1, rank + 2)
         batch = input if input.ndim == rank + 2 else input.unsqueeze(0)
         extents = batch.shape[2:]
         sizes = self.size if isinstance(self.size, Sequence) else [n * self.size for n in extents]
@@ -121,9 +119,7 @@ class SpatialResizeBilinear(Layer):
         return given if isinstance(given, Sequence) else [given] * 2
 
     def update_output(self, input: Value) -> Value:
-        memory, pair = self.bind(single(input)), self._pair()
-        if input.ndim not in (3, 4):
-            raise ValueError(f"input has shape {list(input.shape)}, expected 3 or 4 dimensions")
+        memory, pair = self.bind(expect_rank(input, 3, 4)), self._pair()
         memory._scaleH, memory._scaleW = pair if self.size is None else (0, 0)
         if self.size is None:
             pair = [int(n * factor) for n, factor in zip(input.shape[-2:], pair, strict=True)]

@@ -11,12 +11,13 @@ from thnn import ops
 from thnn._runtime import Tensor
 from thnn.nn._activations import LogSoftMax, SoftMax, Sqrt, Square, Threshold
 from thnn.nn._arithmetic import MulConstant, Power
-from thnn.nn._arrays import Value, converted, expect_shape, from_any, single
+from thnn.nn._arrays import Value, converted, expect_rank, expect_shape, from_any, single, widened
 from thnn.nn._containers import ConcatTable, Sequential
-from thnn.nn._formula import Formula, expect_rank, zeros_for
+from thnn.nn._formula import Formula, zeros_for
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
+from thnn.nn._normalization import add_affine, reset_affine
 from thnn.nn._plumbing import Identity
 from thnn.nn._pooling import SpatialAveragePooling
 from thnn.nn._tables import CDivTable, CSubTable
@@ -41,8 +42,7 @@ class Normalize(Declared, Formula):
             raise ValueError(f"Normalize: p must be positive, but is {self.p}")
 
     def _unit_and_norm(self, input: Value) -> tuple[Tensor, Tensor]:
-        # Sixteen bits hold neither eps nor the powers.
-        x = input.float() if expect_rank(input, 1, 2).dtype.itemsize == 2 else input
+        x = widened(expect_rank(input, 1, 2))
         if self.p == math.inf:
             norm = x.abs().max(-1, True)[0].add_(self.eps)
         else:
@@ -80,16 +80,12 @@ class InstanceNormalization(Layer):
     _uses_own_statistics = True
 
     def __post_init__(self) -> None:
-        vars(self).update(weight=None, bias=None, gradWeight=None, gradBias=None)
-        if self.affine:
-            self.add_parameter("weight", [self.nOutput])
-            self.add_parameter("bias", [self.nOutput])
+        add_affine(self, [self.nOutput], self.affine, self.affine)
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:
         if self.affine:
-            self.stored_tensor("weight").uniform_(0, 1)
-            self.stored_tensor("bias").zero_()
+            reset_affine(self)
 
     def _as_sample(self, images: Tensor) -> Tensor:
         return images.reshape(1, math.prod(images.shape[:-2]), math.prod(images.shape[-2:]))

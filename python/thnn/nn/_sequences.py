@@ -13,9 +13,10 @@ from thnn._backends import type2backend
 from thnn._runtime import Tensor
 from thnn._tensors.interop import is_real
 from thnn._unmarked import gradient_name
-from thnn.nn._arrays import Value, expect_shape, go_back_from, single, table
+from thnn.nn._arrays import Value, expect_shape, single, table
 from thnn.nn._kernel_caller import Declared
-from thnn.nn._layer import uniform_bound
+from thnn.nn._layer import draw_parameters
+from thnn.nn._memory import go_back_from, remembered
 from thnn.nn._module import Module, Number
 from thnn.nn._packing import Packing, Span
 
@@ -71,9 +72,7 @@ class _Recurrent(Declared, Module):
         self._reset_own(None)
 
     def _reset_own(self, stdv: Number | None) -> None:
-        bound = uniform_bound(stdv, [self.hidden_size])
-        for name, _ in self.trained:
-            self.stored_tensor(name).uniform_(-bound, bound)
+        draw_parameters(self, stdv, [self.hidden_size])
 
     @property
     def _output_size(self) -> int:
@@ -193,9 +192,7 @@ class _Recurrent(Declared, Module):
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
-        memory = self._thread_workspace.own
-        if getattr(memory, "_passes", None) is None:
-            raise RuntimeError("backward needs a call of forward first")
+        memory, passes = self._thread_workspace.own, remembered(self, "_passes")
         go_back_from(memory, input, True)
         packing, final, (sequences, initial, lengths) = memory._packing, None, self._split(input)
         expect_shape(sequences, "input", (*packing.shape, self.input_size))
@@ -205,7 +202,7 @@ class _Recurrent(Declared, Module):
         expect_shape(single(gradOutput, "gradOutput"), "gradOutput", expected)
         carried, gradient = self._take_state(final, packing, "gradient"), packing.pack(gradOutput)
         for layer in reversed(range(self.num_layers)):
-            rows, noise, traces = memory._passes[layer]
+            rows, noise, traces = passes[layer]
             rows, terms = rows if layer else packing.pack(sequences), []
             for side, (place, name) in enumerate(self._directions(layer)):
                 incoming = gradient.narrow(1, side * self.hidden_size, self.hidden_size)

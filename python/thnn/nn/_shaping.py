@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, single
-from thnn.nn._formula import Formula, batch_axes, expect_rank, shifted, sizes_from, zeros_for
+from thnn.nn._arrays import Value, expect_rank, single
+from thnn.nn._formula import Formula, batch_axes, shifted, sizes_from, zeros_for
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._module import Number
 
@@ -70,6 +70,8 @@ class Narrow(Declared, _Viewing):
     def _result(self, input: Value) -> Value:
         size = single(input).size(self.dimension)
         start = self.offset + size * (self.offset < 0)
+        if start < 0:  # which `narrow` would count from the end once more
+            raise IndexError(f"input has only {size} slices")
         length = self.length if self.length >= 0 else size - start + self.length + 1
         return input.narrow(self.dimension, start, length)
 
@@ -143,6 +145,9 @@ class Replicate(Declared, Formula):
     dim: int = 0
     ndim: int | None = None
 
+    def __post_init__(self) -> None:
+        sizes_from(self, [self.nfeatures])
+
     def _axis(self, input: Tensor) -> int:
         return shifted(self.dim, self.ndim is not None and input.ndim > self.ndim)
 
@@ -168,13 +173,13 @@ class PixelShuffle(Declared, Formula):
         r, (*batch, planes, height, width) = self.upscaleFactor, expect_rank(input, 3, 4).shape
         if planes % (r * r):
             raise ValueError(f"input has {planes} planes, which is no multiple of {r * r}")
-        blocks = input.reshape(input.numel() // (r * r * height * width), r, r, height, width)
+        blocks = input.reshape(math.prod(batch) * planes // (r * r), r, r, height, width)
         shape = *batch, planes // (r * r), height * r, width * r
         return blocks.permute(0, 3, 1, 4, 2).reshape(shape)
 
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
         r, (height, width) = self.upscaleFactor, input.shape[-2:]
-        blocks = gradOutput.reshape(-1, height, r, width, r)
+        blocks = gradOutput.reshape(math.prod(gradOutput.shape[:-2]), height, r, width, r)
         return blocks.permute(0, 2, 4, 1, 3).reshape(input.shape)
 
 

@@ -13,7 +13,16 @@ import numpy as np
 import thnn
 from thnn._backends import type2backend
 from thnn._runtime import FloatTensor, Tensor
-from thnn.nn._arrays import Value, as_indices, converted, expect_shape, from_any, single, table
+from thnn.nn._arrays import (
+    Value,
+    as_indices,
+    converted,
+    expect_rank,
+    expect_shape,
+    from_any,
+    single,
+    table,
+)
 from thnn.nn._layer import Layer, _Weighted, uniform_bound
 from thnn.nn._module import Number
 
@@ -56,9 +65,7 @@ class LookupTable(_Embedding):
     normType: Number = 2
 
     def update_output(self, input: Value) -> Value:
-        rows = as_indices(input, "input")
-        if rows.ndim not in (1, 2):
-            raise ValueError(f"input has shape {list(rows.shape)}, expected 1 or 2 dimensions")
+        rows = expect_rank(as_indices(input, "input"), 1, 2)
         memory, flat = self.bind(rows), rows.reshape(rows.numel())
         weight = self.stored_tensor("weight")
         with contextlib.nullcontext() if self.maxNorm is None else _shrinking:

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, as_indices, expect_shape, single, table
+from thnn.nn._arrays import Value, as_indices, expect_rank, expect_shape, table, tensors_in
 from thnn.nn._formula import (
     Formula,
     batch_axes,
-    expect_rank,
     pieces,
     shifted,
     slices,
@@ -22,13 +21,9 @@ from thnn.nn._formula import (
 from thnn.nn._kernel_caller import Declared
 
 
-def _tensors(input: Value, count: int | None = None) -> list[Tensor]:
-    return [single(item, "each item") for item in table(input, "input", count)]
-
-
 def _terms(input: Value, count: int | None = None) -> list[Tensor]:
     """All in the shape of the first. As in Torch7, they need only have as many elements."""
-    first, *others = _tensors(input, count)
+    first, *others = tensors_in(input, count)
     for term in others:
         if term.numel() != first.numel():
             expect_shape(term, "a term", first.shape)
@@ -43,7 +38,7 @@ class JoinTable(Declared, Formula):
     spares_output = True
 
     def _axis(self, input: Value) -> int:
-        return shifted(self.dimension, batch_axes(_tensors(input)[0], self.nInputDims))
+        return shifted(self.dimension, batch_axes(tensors_in(input)[0], self.nInputDims))
 
     def _result(self, input: Value) -> Value:
         axis = self._axis(input)
@@ -194,7 +189,7 @@ class MM(Declared, Formula):
     transB: bool = False
 
     def _oriented(self, pair: Value) -> list[Tensor]:
-        a, b = _tensors(pair, 2)
+        a, b = tensors_in(pair, 2)
         expect_shape(b, "the second input", (*expect_rank(a, 2, 3).shape[:-2], *b.shape[-2:]))
         return [x.transpose(-1, -2) if t else x for x, t in [(a, self.transA), (b, self.transB)]]
 
@@ -213,7 +208,7 @@ class Index(Declared, Formula):
     dimension: int
 
     def _result(self, input: Value) -> Value:
-        values, indices = _tensors(input, 2)
+        values, indices = tensors_in(input, 2)
         return values.index_select(self.dimension, as_indices(indices, "the second input"))
 
     def _gradient(self, input: Value, gradOutput: Value) -> Value:
@@ -235,7 +230,7 @@ class MixtureTable(Declared, Formula):
         batch = expect_rank(gates, 1, 2).ndim - 1
         axis = batch if self.dim is None else self.dim
         if isinstance(experts, list):
-            experts = thnn.stack(_tensors(experts), axis)
+            experts = thnn.stack(tensors_in(experts), axis)
         expect_shape(gates, "the first input", (*experts.shape[:batch], experts.size(axis)))
         shape = [*gates.shape[:batch]] + [1] * (experts.ndim - batch)
         shape[axis] = gates.shape[-1]

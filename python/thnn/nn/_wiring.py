@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from thnn._descriptors import descriptor_of
 from thnn._functional import Backward, Form, fitted, parameters_of
 from thnn._runtime import Tensor
 from thnn._signatures import Parameter
@@ -26,7 +27,7 @@ from thnn.nn._memory import Memory, expose
 
 _MODULE = "its_module."
 # A function, and what fetches its arguments from the memory.
-Call: TypeAlias = tuple[Callable[..., Any], Callable[[Memory], tuple[Any, ...]]]
+BoundCall: TypeAlias = tuple[Callable[..., Any], Callable[[Memory], tuple[Any, ...]]]
 
 
 def has_attribute(module: Any, path: str) -> bool:
@@ -80,7 +81,7 @@ def _working(module: Any, memory: Memory, name: str, p: Parameter) -> str:
     return name if name in vars(memory) else _MODULE + name
 
 
-def _call(function: Callable[..., Any], places: Sequence[str]) -> Call:
+def _call(function: Callable[..., Any], places: Sequence[str]) -> BoundCall:
     fetch = attrgetter(*places)
     return function, fetch if len(places) > 1 else lambda memory: (fetch(memory),)
 
@@ -91,7 +92,7 @@ def _value_at(places: Sequence[str]) -> Callable[[Memory], Value]:
     return fetch if len(places) == 1 else lambda memory: list(fetch(memory))
 
 
-def call_by_names(module: Any, memory: Memory, kernel: str) -> Call:
+def call_by_names(module: Any, memory: Memory, kernel: str) -> BoundCall:
     function = getattr(memory.its_backend, kernel)
     return _call(function, [_place(module, memory, p) for p in parameters_of(function).values()])
 
@@ -99,7 +100,7 @@ def call_by_names(module: Any, memory: Memory, kernel: str) -> Call:
 class _Step(NamedTuple):
     """A backward kernel's call, among those that prepare it and finish it."""
 
-    calls: list[Call]
+    calls: list[BoundCall]
     # Whether it writes gradients of the module's inputs, and of its parameters.
     propagates: bool
     trains: bool
@@ -110,7 +111,8 @@ class Wiring:
 
     def __init__(self, module: Any, memory: Memory, form: Form, inputs: list[Input]) -> None:
         self.form, self.inputs = form, inputs
-        self.function, self.arguments = call_by_names(module, memory, form.forward._descriptor[1])
+        self._name = descriptor_of(form.forward).name
+        self.function, self.arguments = call_by_names(module, memory, self._name)
         for place, p in enumerate(parameters_of(self.function).values()):
             if p.type == "Generator" and p.name in form.needed:
                 self.function = _Replayed(self.function, place)
@@ -128,17 +130,17 @@ class Wiring:
         incoming = [intern(f"_{gradient_name(name)}") for name in form.results]
         self.incoming = incoming[0] if len(incoming) == 1 else incoming
         # The calls of backward, for whether it propagates and then for whether it trains.
-        self.backward: list[list[list[Call]]] = []
+        self.backward: list[list[list[BoundCall]]] = []
         # The place of each input's gradient.
         self._gradients = dict.fromkeys((x.name for x in inputs), "nothing")
 
-    def plan_backward(self, module: Any, memory: Memory) -> list[list[list[Call]]]:
+    def plan_backward(self, module: Any, memory: Memory) -> list[list[list[BoundCall]]]:
         """Sets `backward`, and `gradients`, which fetches those of the inputs."""
         if not self.form.backward:
-            raise NotImplementedError(f"{self.form.forward._descriptor[1]} has no backward kernel")
+            raise NotImplementedError(f"{self._name} has no backward kernel")
         steps = [self._plan(module, memory, backward) for backward in self.form.backward]
 
-        def calls(propagate: bool, train: bool) -> list[Call]:
+        def calls(propagate: bool, train: bool) -> list[BoundCall]:
             wanted = [s for s in steps if (propagate and s.propagates) or (train and s.trains)]
             return [call for step in wanted for call in step.calls]
 
@@ -148,7 +150,7 @@ class Wiring:
         return self.backward
 
     def _plan(self, module: Any, memory: Memory, backward: Backward) -> _Step:
-        kernel = backward.kernel._descriptor[1]
+        kernel = descriptor_of(backward.kernel).name
         function = getattr(memory.its_backend, kernel)
         parameters, written = parameters_of(function), backward.keys("gradient")
         totals = {name: self._totals(module, name, owners) for name, owners in written.items()}
@@ -186,7 +188,7 @@ class Wiring:
 
     def _hand_over(
         self, p: Parameter, place: str, owners: Sequence[str], totals: list[str]
-    ) -> list[Call]:
+    ) -> list[BoundCall]:
         """What takes a gradient from working memory to the parameters and inputs that own it."""
         calls = [_call(partial(_add, x), ["its_module", place, "its_scale"]) for x in totals]
         for owner in self._gradients.keys() & owners:

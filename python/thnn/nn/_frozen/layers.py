@@ -16,7 +16,8 @@ from thnn.nn._frozen.rows import Dense
 from thnn.nn._kernel_caller import form_of
 
 _IMAGES, _VECTORS = (3, 4), (1, 2)
-# Longer sums are more accurate on the general path.
+_NORMAL_GATE, _CUBIC_GATE, _LOGISTIC_GATE = 1, 2, 3  # as blocked.h numbers them
+# Longer sums are more accurate on the general path. The first is convolution/cpu/tuned.cc's limit.
 _MOST_TERMS, _MOST_DEPTHWISE_TAPS = 1 << 16, 1 << 10
 
 
@@ -71,7 +72,7 @@ def _window(m: Any) -> tuple[int, ...]:
     return m.dH, m.dW, m.padH, m.padW, *((m.dilationH, m.dilationW) if is_dilated else (1, 1))
 
 
-def _dense(m: Any) -> Convolution | None:
+def _convolution(m: Any) -> Convolution | None:
     weight = _array(m, "weight")
     if weight.shape[2:] != (m.kH, m.kW):
         return None
@@ -142,14 +143,14 @@ def _clamp(m: Any) -> steps.Step:
 
 _MAKERS: dict[type, Callable[[Any], steps.Step | None]] = {
     _convolutions.Linear: lambda m: dense_step(_array(m, "weight"), _bias(m)),
-    _convolutions.SpatialConvolutionMM: _dense,
-    _convolutions.SpatialDilatedConvolution: _dense,
+    _convolutions.SpatialConvolutionMM: _convolution,
+    _convolutions.SpatialDilatedConvolution: _convolution,
     _convolutions.SpatialDepthWiseConvolution: _depthwise,
     _convolutions.SpatialGroupedConvolution: _grouped,
     _normalization.LayerNorm: steps.Pooled,
     _normalization.RMSNorm: steps.Pooled,
-    _activations.GELU: lambda m: _gated(m, 2 if m.approximate else 1),
-    _activations.SiLU: lambda m: _gated(m, 3),
+    _activations.GELU: lambda m: _gated(m, _CUBIC_GATE if m.approximate else _NORMAL_GATE),
+    _activations.SiLU: lambda m: _gated(m, _LOGISTIC_GATE),
     _normalization.BatchNormalization: lambda m: _normalized(m) if m.input_rank < 5 else None,
     _activations.ReLU: _threshold,
     _activations.Threshold: _threshold,
