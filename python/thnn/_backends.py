@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from thnn import _runtime, cuda
+from thnn._descriptors import descriptor_of
 from thnn._tensors.interop import ELEMENT_TYPES, dtype_name
 
 
@@ -56,7 +57,7 @@ def load_backend(
     backend: THNNBackendBase = type(f"THNN{column}Backend", (*mixins, THNNBackendBase), {})()
     if functions is None:
         kernels = [f for f in vars(library).values() if isinstance(f, _runtime.Kernel)]
-        functions = [f._descriptor[1] for f in kernels if f._descriptor[0] == column]
+        functions = [found for found in map(descriptor_of, kernels) if found.column == column]
     for function in functions:
         name = function if isinstance(function, str) else function.name
         kernel = getattr(library, column + name, None)

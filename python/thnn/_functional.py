@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from thnn import _runtime, _signatures, _unmarked
+from thnn._descriptors import descriptor_of
 from thnn._signatures import Parameter
 
 Kind: TypeAlias = Literal["value", "axis", "constant", "scale", "incoming", "gradient", "computed"]
@@ -121,7 +122,7 @@ class Form:
         self, kernel: Any, sources: Mapping[str, Override], gradients: Mapping[str, str]
     ) -> Backward:
         is_sibling = kernel._module is self.forward._module
-        is_marked = is_sibling and kernel._descriptor[1] in self.marks.get("backward", ())
+        is_marked = is_sibling and descriptor_of(kernel).name in self.marks.get("backward", ())
         parameters, found = parameters_of(kernel), {}
         for name, p in parameters.items():
             p = p if is_marked else _unmarked.with_links(p, self.parameters)

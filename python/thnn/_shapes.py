@@ -70,14 +70,19 @@ def _input_mark(marks: Json, name: str) -> Json:
     return mark
 
 
+def names_used(expression: Json) -> Iterator[str]:
+    if isinstance(expression, str):
+        yield expression
+    elif isinstance(expression, list) and expression[0] != "present":
+        for operand in expression[1:]:
+            yield from names_used(operand)
+
+
 def _names(mark: Json) -> Iterator[str]:
-    forms = [*mark["forms"][:1], *mark.get("otherwise", ())[:1]]
-    left = [mark.get("condition"), *(size for form in forms for _, size in form.get("axes", ()))]
-    while left:
-        if isinstance(item := left.pop(0), str):
-            yield item
-        elif isinstance(item, list) and item[0] != "present":
-            left[:0] = item[1:]
+    yield from names_used(mark.get("condition"))
+    for form in (*mark["forms"][:1], *mark.get("otherwise", ())[:1]):
+        for _, size in form.get("axes", ()):
+            yield from names_used(size)
 
 
 def names_in(marks: Json, inputs: Sequence[str]) -> list[str]:

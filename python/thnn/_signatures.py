@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from thnn import _runtime, _shapes
+from thnn._descriptors import descriptor_of
 
 
 class Parameter(NamedTuple):
@@ -40,6 +41,15 @@ class Parameter(NamedTuple):
     mask: bool = False  # a result whose bytes are booleans
 
 
+def is_integer(p: Parameter) -> bool:
+    """Whether it is one number of an integer type. A bool is not."""
+    return p.type.removeprefix("u").removeprefix("int").isdigit()
+
+
+def is_float(p: Parameter) -> bool:
+    return p.type.removeprefix("b").removeprefix("float").isdigit()
+
+
 _enums: dict[tuple[ModuleType, str], Any] = {}
 
 
@@ -54,11 +64,11 @@ def add_enums(request: tuple[ModuleType, str]) -> None:
 
 def marks(function: Any) -> Any:
     """What thnn_codegen's emitters/python/marks.py wrote."""
-    return json.loads(function._descriptor[4])
+    return json.loads(descriptor_of(function).marks)
 
 
 def parameters(function: Any) -> tuple[Parameter, ...]:
-    rows, others = function._descriptor[3], marks(function).get("parameters", ())
+    rows, others = descriptor_of(function).rows, marks(function).get("parameters", ())
 
     def parameter(row: Any, rest: Any) -> Parameter:
         p = Parameter(*row[:-1], **rest)._replace(mask=row[-1])
@@ -98,7 +108,7 @@ def outline(function: Any) -> str:
 @functools.cache
 def shape_function(function: Any) -> Callable[..., tuple[_shapes.Shape, ...]]:
     declared, bind, planned = parameters(function), signature(function).bind, marks(function)
-    numbers = () if function._descriptor[2] == "None" else ((),)
+    numbers = ((),) if descriptor_of(function).result else ()
 
     def result_shapes(*args: Any, **kwargs: Any) -> tuple[_shapes.Shape, ...]:
         """The shape of each result of this call, with nothing run or allocated.
@@ -142,7 +152,7 @@ def bound_sizes(
             if not isinstance(value, bool | np.bool_):
                 raise TypeError(f"{p.name} must be a bool, not {value!r}")
             integers[p.name] = int(value)
-        elif p.type.startswith(("int", "uint")):
+        elif is_integer(p):
             integers[p.name] = _shapes.as_size(value, p.name)
     for p in (p for p in declared if p.supply == "zeros"):
         owner = next(q for q in declared if (q.origin or q.name,) == p.gradient_of)

@@ -338,6 +338,17 @@ def test_namesakes_get_operators_of_their_own(tmp_path, monkeypatch):
         )
 
 
+def test_a_name_that_jax_has_given_does_not_decide_the_namespace(tmp_path, monkeypatch):
+    import thnn.jax
+
+    monkeypatch.setenv("THNN_CACHE", str(tmp_path))
+    header = "C_API void neg(const float* x /* [SHAPE 1] */, float* y /* [SHAPE 1] */);"
+    source = 'extern "C" void neg(const float* x, float* y) { *y = -*x; }'
+    module = thnn.build.load_inline("prims", header, source)  # torch has prims::neg
+    assert thnn.jax.bind(module).neg(np.ones(1, np.float32)) == -1
+    assert compiled(thnn.torch.bind(module).neg, backend="aot_eager")(torch.ones(1)) == -1
+
+
 def test_functions_pickle_and_binding_is_done_once():
     assert thnn.torch.bind(odd.ops) is mine
     assert pickle.loads(pickle.dumps(ops.Abs_updateOutput)) is ops.Abs_updateOutput

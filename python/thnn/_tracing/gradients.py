@@ -22,7 +22,8 @@ class Step(NamedTuple):
     operation: Differentiated
     places: list[int]  # of its arguments in a row
     computed: list[tuple[int, _Computed]]  # the arguments that are in none
-    writes: dict[str, tuple[int, int]]  # by input: its place, and its gradient's among the outputs
+    # By input: its place, its gradient's among the outputs, and what an error calls that.
+    writes: dict[str, tuple[int, int, str]]
 
 
 class Differentiated(Operation):
@@ -89,12 +90,9 @@ class Differentiated(Operation):
             for place, compute in computed:
                 values[place] = compute(row, wanted)
             outputs = caller(operation)(values)
-            for name, (place, output) in writes.items():
+            for name, (place, output, label) in writes.items():
                 if name in wanted:
-                    found[name] = gradient = outputs[output]
-                    if gradient.shape != row[place].shape:
-                        label = f"{self.name}: {operation.outputs[output]}"
-                        found[name] = fitted(gradient, label, row[place], name)
+                    found[name] = fitted(outputs[output], label, row[place], name)
         if not self.is_loss:
             return found
         incoming = row[self._incoming(self.results[0])]
@@ -149,7 +147,7 @@ class Differentiated(Operation):
             return lambda row, wanted: None if wanted.isdisjoint(key) else row[owner]
 
         writes = {
-            owner: (self.names.index(owner), operation.outputs.index(name))
+            owner: (self.names.index(owner), operation.outputs.index(name), f"{self.name}: {name}")
             for owner, name in backward.writes().items()
         }
         picks = list(map(pick, operation.names, operation.defaults))

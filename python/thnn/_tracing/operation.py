@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from thnn import _shapes, _signatures
 from thnn._columns import columns_of, element_of
+from thnn._descriptors import descriptor_of
 from thnn._functional import Form
 
 NUMBER = "return"  # the output that is the C function's result, as an array with no axes
 _REQUIRED = inspect.Parameter.empty
-_qualifiers: dict[ModuleType, str] = {}
 
 
 class Output(NamedTuple):
@@ -22,15 +22,19 @@ class Output(NamedTuple):
     dtype: str
 
 
-def qualifier(module: ModuleType, is_taken: Callable[[str], bool] = lambda name: False) -> str:
-    """A name for the module that no other in this process has."""
-    if module not in _qualifiers:
+class Qualifiers(dict[ModuleType, str]):
+    """A name for each module, which no other has in one framework."""
+
+    def __init__(self, is_taken: Callable[[str], bool] = lambda name: False) -> None:
+        self._is_taken = is_taken
+
+    def __missing__(self, module: ModuleType) -> str:
         stem = "thnn" if module.__name__ == "thnn._THNN" else module.__name__.replace(".", "_")
         name, count = stem, 1
-        while name in _qualifiers.values() or (name != "thnn" and is_taken(name)):
+        while name in self.values() or self._is_taken(name):
             name, count = f"{stem}_{count + 1}", count + 1
-        _qualifiers[module] = name
-    return _qualifiers[module]
+        self[module] = name
+        return name
 
 
 class Operation:
@@ -55,7 +59,7 @@ class Operation:
         self.copied = [p.name for p in written if p.name in copied]
         self.state = [p.name for p in written if p.name not in (*self.zeroed, *self.copied)]
         made = {*form.returned, *self.zeroed, *self.copied} - {*self.state}
-        number = [NUMBER] * (self.kernel._descriptor[2] != "None")
+        number = [NUMBER] if descriptor_of(self.kernel).result else []
         self.outputs = number + [name for name in form.parameters if name in made]
         # What a caller gets back, which may be state.
         self.results = number + form.results
@@ -134,7 +138,7 @@ class Operation:
 
         def output(name: str, sizes: _shapes.Sizes) -> Output:
             if name == NUMBER:
-                return Output((), column._descriptor[2])
+                return Output((), str(descriptor_of(column).result))
             p = self.form.parameters[name]
             own = dtype if p.generic else "bool" if p.mask else str(p.dtype)
             return Output(sizes.of_result(name), own)

@@ -119,13 +119,9 @@ class Compiler:
         return [
             self._nvcc,
             *(["-ccbin", self._cxx[0]] if len(self._cxx) == 1 else []),
-            *[
-                "-x",
-                "cu",
-                f"-arch={self.cuda_arch}",
-                *flags["CXX_STANDARD"],
-                *flags["NVCC_OPTIONS"],
-            ],
+            *["-x", "cu", f"-arch={self.cuda_arch}"],
+            *flags["CXX_STANDARD"],
+            *flags["NVCC_OPTIONS"],
             *(f"-Xcompiler={option}" for option in ["-fPIC", *flags["HOST_OPTIONS"]]),
             *self._common(),
             *self.cuda_copts,

@@ -13,9 +13,10 @@ from thnn._columns import element_of, usable_columns
 from thnn._signatures import Parameter
 from thnn._tensors.interop import ELEMENT_TYPES
 from thnn._tracing.folding import fold
-from thnn._tracing.operation import NUMBER, Operation, qualifier
+from thnn._tracing.operation import NUMBER, Operation, Qualifiers
 
 _TARGET = "thnn"
+_qualifiers = Qualifiers()
 _specimen: Any = jax.ShapeDtypeStruct
 _DTYPES = {element.name: place for place, element in enumerate(ELEMENT_TYPES)}
 _DTYPES["bool"] = _DTYPES["uint8"]
@@ -120,7 +121,7 @@ def _ffi_call(operation: Operation, values: list[Any]) -> list[Any]:
     objects = tuple(None if name in arrays else given.get(name) for name in parameters)
     places = [buffers.get(name, []) for name in parameters]
     number_size = results[0].dtype.itemsize if NUMBER in written else 0
-    label = f"{qualifier(module)}.{operation.name}<{dtype}>{objects!a} {places} {number_size}"
+    label = f"{_qualifiers[module]}.{operation.name}<{dtype}>{objects!a} {places} {number_size}"
     for column in usable_columns(operation.kernel):
         if element_of(column) == dtype:
             _runtime.xla_prepare(label, column, objects, places, number_size)

@@ -103,7 +103,7 @@ def cast(value: Any, parameter: _signatures.Parameter) -> Any:
         return value.astype(dtype_named(parameter.dtype), copy=False)
     if isinstance(value, float) and parameter.type in ("float16", "bfloat16"):
         return float(dtype_named(parameter.type).type(value))
-    return int(value) if isinstance(value, float) and "int" in parameter.type else value
+    return int(value) if isinstance(value, float) and _signatures.is_integer(parameter) else value
 
 
 class Outcome(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from thnn._signatures import Parameter
+from thnn._signatures import Parameter, is_float, is_integer
 from thnn._tensors.interop import is_real
 from thnn.testing._calls import Array, Call, FaultError, Outcome, cast
 from thnn.testing._choices import Choices, RejectedError
@@ -71,11 +71,11 @@ class Draw:
 def _holds_reals(p: Parameter | None) -> bool:
     if p and p.dtype:
         return is_real(dtype_named(p.dtype))
-    return p is not None and ("float" in p.type or p.type in ("double", "half"))
+    return p is not None and is_float(p)
 
 
-def _is_integer(p: Parameter) -> bool:
-    return p.type == "bool" or p.type.removeprefix("u").removeprefix("int").isdigit()
+def _is_whole(p: Parameter) -> bool:
+    return p.type == "bool" or is_integer(p)
 
 
 def _by_default(p: Parameter, draw: Draw, solver: Solver, kernel: Kernel) -> Any:
@@ -86,7 +86,7 @@ def _by_default(p: Parameter, draw: Draw, solver: Solver, kernel: Kernel) -> Any
         return draw.uniform(-2, 2)
     if draw.shape is not None:  # perhaps indices along some axis
         return draw.integers(0, draw.pick([1, *(solver.named[axis] for axis in solver.axes), 4]))
-    if _is_integer(p):
+    if _is_whole(p):
         return (bool if p.type == "bool" else int)(solver.named[p.name])
     if _holds_reals(p):
         return draw.pick(_REALS if p.default is None else (*[float(p.default)] * 4, *_REALS))
@@ -155,7 +155,7 @@ class _Arguments:
         self.values = Lazy(self._value)
 
     def _is_number(self, name: str) -> bool:
-        return _is_integer(self.kernel.parameters[name])
+        return _is_whole(self.kernel.parameters[name])
 
     def _number(self, name: str) -> Any:
         return _by_hook(self.hooks[name], None, Draw(name, None, self.choices, self.solver.named))
@@ -188,7 +188,7 @@ class _Arguments:
 
     def _drawn(self, p: Parameter, name: str, shape: tuple[int, ...] | None) -> Any:
         draw = Draw(name, shape, self.choices, self.values)
-        if p.name in self.hooks and not _is_integer(p):
+        if p.name in self.hooks and not _is_whole(p):
             return cast(_by_hook(self.hooks[p.name], p, draw), p)
         return cast(_by_default(p, draw, self.solver, self.kernel), p)
 

@@ -30,14 +30,6 @@ class Lazy(dict[str, Any]):
         return self[key]
 
 
-def _names(expression: Json) -> Iterator[str]:
-    if isinstance(expression, str):
-        yield expression
-    elif isinstance(expression, list) and expression[0] != "present":
-        for operand in expression[1:]:
-            yield from _names(operand)
-
-
 class Solver(_shapes.Sizes):
     """Evaluates marks as Sizes does, but draws each name that Sizes would read from a shape."""
 
@@ -126,7 +118,7 @@ class Solver(_shapes.Sizes):
     def _repairs(self, requirement: Json) -> Iterator[tuple[str, int]]:
         made, random = self._choices.made, self._choices.random
         relation, left, right = requirement
-        names = [name for name in dict.fromkeys(_names(requirement)) if name in made]
+        names = [name for name in dict.fromkeys(_shapes.names_used(requirement)) if name in made]
         for side, other, sign in (left, right, 1), (right, left, -1):
             if side in names and (relation == "==" or self._value(other, "") > max(_SIZES)):
                 yield side, self._value(other, "") + sign * {">": 1, "<": -1}.get(relation, 0)

@@ -12,7 +12,7 @@ from thnn._version import __version__
 from thnn.torch._kernels import library_of
 
 
-def invalidate_caches(operation: Differentiated) -> None:
+def extend_cache_key(operation: Differentiated) -> None:
     """Compiled graphs are kept on disk by operator name, and would outlive an edit of the marks."""
     config: Any = getattr(torch.compiler, "config", None)
     if not hasattr(config, "cache_key_tag"):
@@ -20,6 +20,7 @@ def invalidate_caches(operation: Differentiated) -> None:
     own, _, earlier = config.cache_key_tag.partition("+thnn")
     form = operation.form
     facts: list[Any] = [earlier, __version__, form.marks, operation.names, operation.outputs]
+    # A function among the sources prints with its address, so no later process takes its graphs.
     for kernel, _, sources in form.backward:
         facts += [kernel.__name__, [(n, getattr(s.key, "__code__", s)) for n, s in sources.items()]]
     config.cache_key_tag = f"{own}+thnn{hashlib.sha256(repr(facts).encode()).hexdigest()}"

@@ -11,14 +11,13 @@ import numpy as np
 import torch
 
 from thnn import _runtime
+from thnn._tensors.torch_support import forward_mode, plain_types
 from thnn._tracing.gradients import Differentiated
 from thnn._tracing.operation import Operation, packed
 from thnn.torch import _autograd, _kernels, _operators
 from thnn.torch._autograd import Call
 
 _C: Any = torch._C
-_FORWARD_MODE = vars(torch.autograd.forward_ad)
-_PLAIN = torch.Tensor, torch.nn.Parameter
 _SEEDS = 2**62
 _is_compiling = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", bool)
 _is_autocasting = getattr(_C, "_is_any_autocast_enabled", bool)
@@ -88,7 +87,7 @@ def _step_call_of(step: Differentiated) -> Call:
 @functools.cache
 def _call_of(operation: Differentiated) -> Call:
     """Gives the outputs. Where nothing watches, it spares the dispatcher's microseconds."""
-    for step in operation.steps:
+    for step in operation.steps:  # registers them, which a traced backward pass could not
         _step_call_of(step.operation)
     run = _kernels.runner(operation)
     record = _autograd.recorder(operation, _step_call_of)
@@ -101,7 +100,7 @@ def _call_of(operation: Differentiated) -> Call:
             tensors += values[place] if isinstance(values[place], tuple) else ()
         is_tracked = False
         for tensor in tensors:
-            if type(tensor) in _PLAIN:
+            if type(tensor) in plain_types:
                 is_tracked = is_tracked or tensor.requires_grad
             elif tensor is not None:
                 return None
@@ -137,7 +136,7 @@ def _call_of(operation: Differentiated) -> Call:
             or _C._is_tracing()
             or _C._len_torch_dispatch_stack()
             or _C._len_torch_function_stack()
-            or _FORWARD_MODE["_current_level"] >= 0
+            or forward_mode["_current_level"] >= 0
         )
         if not is_watched and (outputs := directly(values)) is not None:
             return outputs

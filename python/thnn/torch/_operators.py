@@ -11,18 +11,21 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils._pytree import tree_map_only
 
-from thnn._signatures import Parameter
+from thnn._signatures import Parameter, is_float
+from thnn._tensors.torch_support import forward_mode
 from thnn._tracing.folding import fold
 from thnn._tracing.gradients import Differentiated, marked
-from thnn._tracing.operation import Operation, follows_column, packed, qualifier
+from thnn._tracing.operation import Operation, Qualifiers, follows_column, packed
 from thnn.torch._autograd import Record
-from thnn.torch._compiler import invalidate_caches
+from thnn.torch._compiler import extend_cache_key
 from thnn.torch._kernels import Run, as_tuple, dtype_name, fake, library_of
 
 _C: Any = torch._C
 _TYPES = {"tensor": "Tensor", "tensors": "Tensor[]", "integers": "SymInt[]", "Generator": "Tensor"}
 _TYPES |= {"bool": "bool", "str": "str", "pointer": "int"}
 _names: set[str] = set()
+# The operators that "thnn" has from the start are this package's own helpers.
+_namespaces = Qualifiers(lambda name: name != "thnn" and bool(list(getattr(torch.ops, name))))
 
 
 def register(
@@ -31,15 +34,13 @@ def register(
     """Returns what calls the operator, and gives its outputs."""
     if not hasattr(torch.library, "register_vmap"):
         return functools.partial(_needs_newer_torch, operation)
-    namespace = qualifier(
-        operation.kernel._module, lambda name: bool(list(getattr(torch.ops, name)))
-    )
+    namespace = _namespaces[operation.kernel._module]
     kind = "__gradient" if operation.is_step else "__paired"
     suffix = "" if operation is marked(operation.kernel) else kind
     stems = (f"{namespace}::{operation.name}{suffix}{number or ''}" for number in itertools.count())
     name = next(stem for stem in stems if stem not in _names)
     _names.add(name)
-    invalidate_caches(operation)
+    extend_cache_key(operation)
 
     operator = reading = _Operator(name, operation, operation.state, run, record).overload
     conditions = [operation.form.parameters[name].modified_if for name in operation.state]
@@ -98,9 +99,7 @@ class _Operator:
             library.impl(own, functools.partial(self.autocast, device, key), key)
 
     def _declared(self, p: Parameter) -> str:
-        kind = _TYPES.get(p.type) or (
-            "float" if "float" in p.type else "int" if p.enum else "SymInt"
-        )
+        kind = _TYPES.get(p.type) or ("float" if is_float(p) else "int" if p.enum else "SymInt")
         if p.name in self.mutated:
             kind += f"(a{self.mutated.index(p.name)}!)"
         if p.optional or p.type == "Generator":
@@ -122,7 +121,7 @@ class _Operator:
 
     def autograd(self, keys: Any, *values: Any) -> Any:
         tensors = self.operation.each_tensor(values)
-        if vars(forward_ad)["_current_level"] >= 0:
+        if forward_mode["_current_level"] >= 0:
             for _, name, tensor in tensors:
                 if forward_ad.unpack_dual(tensor).tangent is not None:
                     raise NotImplementedError(
