@@ -131,17 +131,24 @@ def damaged(draw, word):
 
 
 @pytest.mark.parametrize("word", RULES)
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(data=st.data(), style=st.sampled_from(sorted(STYLES)))
-def test_a_damaged_mark_is_honoured_or_reported(word, data, style):
+def test_a_damaged_mark_is_honoured_or_reported(word):
     place, around = RULES[word].place, AROUND.get(word)
     intended = outcome(header(MARKS[word], place, around=around))
     assert isinstance(intended, tuple)
     assert intended != outcome(header("", place, around=around))
-    prose = data.draw(st.sampled_from(["", "the mask ", "x[i] of [N, C] ", "`a` "]))
-    found = outcome(header(prose + data.draw(damaged(word)), place, style, around))
-    assert found == intended or re.match(r"x\.h:[23]:\d+: error: ", str(found))
+
+    @seed(1)
+    @settings(max_examples=300, deadline=None, database=None)
+    @given(
+        prose=st.sampled_from(["", "the mask ", "x[i] of [N, C] ", "`a` "]),
+        mark=damaged(word),
+        style=st.sampled_from(sorted(STYLES)),
+    )
+    def check(prose, mark, style):
+        found = outcome(header(prose + mark, place, style, around))
+        assert found == intended or re.match(r"x\.h:[23]:\d+: error: ", str(found))
+
+    check()
 
 
 @pytest.mark.parametrize("word", RULES)
