@@ -87,6 +87,35 @@ local function networks()
   }
 end
 
+--- Each is given modules to use more than once.
+local REUSING = {
+  function(linear, relu)
+    return with(nn.Sequential(), linear, relu, linear, linear, relu, nn.Linear(3, 2), relu)
+  end,
+  function(linear)
+    local block = with(nn.Sequential(), linear, nn.Dropout(), nn.BatchNormalization(3), linear)
+    return with(nn.Sequential(), block, nn.View(3), block)
+  end,
+  function(linear, relu)
+    local towers = with(nn.ParallelTable(), linear, with(nn.Sequential(), relu, linear))
+    return with(nn.Sequential(), with(nn.ConcatTable(), linear, nn.Tanh()), towers, nn.CAddTable())
+  end,
+  function(linear, relu)
+    return with(nn.Concat(2), with(nn.Sequential(), linear, relu), relu, linear)
+  end,
+  function()
+    local pooling = nn.SpatialMaxPooling(2, 1)
+    local first = with(nn.Sequential(), nn.View(1, 2, 6), pooling, nn.SpatialMaxUnpooling(pooling))
+    return with(nn.Sequential(), first, nn.View(12), nn.Linear(12, 12), nn.View(1, 2, 6), pooling)
+  end,
+}
+
+function tests.a_module_in_several_places_gets_the_gradients_of_each()
+  for _, build in ipairs(REUSING) do
+    check_gradients(build(nn.Linear(3, 3), nn.LeakyReLU(0.1)), random(4, 3))
+  end
+end
+
 function tests.gradients_match_finite_differences()
   for _, case in ipairs(networks()) do
     check_gradients(unpack(case))
@@ -311,14 +340,18 @@ function tests.fractional_pooling_takes_the_window_first()
   end
 end
 
-function tests.a_module_in_two_places_is_refused_where_it_would_be_wrong()
-  local x, tanh, message = random(2), nn.Tanh(), "holds one nn.Tanh twice"
+function tests.a_module_may_be_in_several_places()
+  local x, tanh = random(2), nn.Tanh()
   local chain = with(nn.Sequential(), tanh, nn.ReLU(), with(nn.Sequential(), tanh))
   check.equal(chain:forward(x):totable(), x:clone():tanh():clamp(0, 1):tanh():totable(), 1e-12)
-  check.fails(message, chain.backward, chain, x, x)
-  for _, container in ipairs({ nn.ParallelTable(), nn.ConcatTable(), nn.Concat(1) }) do
-    check.fails(message, container.forward, with(container, tanh, tanh), { x, x })
-  end
+  local pair = with(nn.ParallelTable(), tanh, tanh):forward({ x, -x })
+  check.equal(pair[1]:totable(), (-pair[2]):totable(), 1e-12)
+end
+
+function tests.a_shared_norm_counts_every_use()
+  local norm = nn.BatchNormalization(1, 0, 0.5, false)
+  with(nn.Sequential(), norm, norm):forward(new({ { 7 }, { 9 } }))
+  check.equal(norm.running_mean:item(), 2, 1e-12)
 end
 
 function tests.weights_that_overlap_in_part_step_once()

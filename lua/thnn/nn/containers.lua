@@ -3,12 +3,14 @@ local core = require "thnn.core"
 local nn = require "thnn.nn.module"
 local values = require "thnn.nn.values"
 
+local NONE = {}
+
 -- A subclass defines `updateOutput`, and `route(input, gradOutput, step)`. That gives the input's
 -- gradient, and calls `step(module, input, gradOutput)` for the gradient of each module's input.
 local Container = nn.class("Container", nn.Module)
 
 function Container:complete()
-  self.modules = self.modules or {}
+  self.modules, self.stand_ins = self.modules or {}, {}
 end
 
 local function expect_position(caller, position, last)
@@ -33,16 +35,46 @@ local function insert(self, caller, module, position)
   table.insert(self.modules, expect_position(caller, position or last, last), module)
 end
 
---- A module has one `output`, so its second call would overwrite what its first gave.
-local function expect_distinct(container)
-  local seen = {}
-  nn.Module.apply(container, function(module)
-    if seen[module] then
-      local message = "%s holds one %s twice: use a clone, which may share its parameters"
-      error(message:format(container.type_name, module.type_name or "module"), 0)
+local function note_place(module, place, last_places, is_rerun)
+  if (last_places[module] or place) ~= place then
+    is_rerun[last_places[module]] = true
+  end
+  last_places[module] = place
+  for _, child in ipairs(module.modules or NONE) do
+    note_place(child, place, last_places, is_rerun)
+  end
+end
+
+--- Starts a forward call. Gives the set of places that hold a module which a later one holds too.
+local function begin(self)
+  local last_places, is_rerun = {}, {}
+  for place, module in ipairs(self.modules) do
+    note_place(module, place, last_places, is_rerun)
+    self.stand_ins[place] = nil
+  end
+  return is_rerun
+end
+
+--- Runs the module in a place. A later run would overwrite its output and what its gradients need,
+-- so then a copy with the same parameters stands in for it.
+local function run(self, place, input, is_rerun)
+  local output = self.modules[place]:forward(input)
+  if not is_rerun[place] then
+    return output
+  end
+  local copies = {}
+  for _, list in ipairs({ nn.Module.parameters(self) }) do
+    for _, tensor in ipairs(list) do
+      copies[tensor] = tensor
     end
-    seen[module] = true
-  end)
+  end
+  self.stand_ins[place] = values.copy(self.modules[place], copies)
+  return values.copy(output, copies)
+end
+
+--- The module in a place, as the last forward call left it there.
+local function as_run(self, place)
+  return self.stand_ins[place] or self.modules[place]
 end
 
 function Container:add(module)
@@ -97,18 +129,18 @@ end
 local Sequential = nn.class("Sequential", Container)
 
 function Sequential:updateOutput(input)
-  for _, module in ipairs(self.modules) do
-    input = module:forward(input)
+  local is_rerun = begin(self)
+  for index = 1, #self.modules do
+    input = run(self, index, input, is_rerun)
   end
   self.output = input
   return input
 end
 
 function Sequential:route(input, gradOutput, step)
-  expect_distinct(self)
   for index = #self.modules, 1, -1 do
-    local before = self.modules[index - 1]
-    gradOutput = step(self.modules[index], before and before.output or input, gradOutput)
+    local before = as_run(self, index - 1)
+    gradOutput = step(as_run(self, index), before and before.output or input, gradOutput)
   end
   return gradOutput
 end
@@ -117,10 +149,9 @@ end
 local ParallelTable = nn.class("ParallelTable", Container)
 
 function ParallelTable:updateOutput(input)
-  expect_distinct(self)
-  local outputs = {}
+  local outputs, is_rerun = {}, begin(self)
   for index, item in ipairs(values.list(self, "input", input, #self.modules)) do
-    outputs[index] = self.modules[index]:forward(item)
+    outputs[index] = run(self, index, item, is_rerun)
   end
   self.output = outputs
   return outputs
@@ -130,7 +161,7 @@ function ParallelTable:route(input, gradOutput, step)
   local gradients = {}
   values.list(self, "gradOutput", gradOutput, #self.modules)
   for index, item in ipairs(values.list(self, "input", input, #self.modules)) do
-    gradients[index] = step(self.modules[index], item, gradOutput[index])
+    gradients[index] = step(as_run(self, index), item, gradOutput[index])
   end
   return gradients
 end
@@ -139,10 +170,9 @@ end
 local ConcatTable = nn.class("ConcatTable", Container)
 
 local function branch(self, input)
-  expect_distinct(self)
-  local outputs = {}
-  for index, module in ipairs(self.modules) do
-    outputs[index] = module:forward(input)
+  local outputs, is_rerun = {}, begin(self)
+  for index = 1, #self.modules do
+    outputs[index] = run(self, index, input, is_rerun)
   end
   return outputs
 end
@@ -155,7 +185,7 @@ end
 function ConcatTable:route(input, gradOutput, step)
   local terms = {}
   for index, incoming in ipairs(values.list(self, "gradOutput", gradOutput, #self.modules)) do
-    terms[index] = step(self.modules[index], input, incoming)
+    terms[index] = step(as_run(self, index), input, incoming)
   end
   return values.sum(self, self.gradInput, terms)
 end

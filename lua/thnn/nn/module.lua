@@ -3,6 +3,7 @@ local THNN = require "thnn"
 local arguments = require "thnn.nn.arguments"
 local core = require "thnn.core"
 local sharing = require "thnn.nn.sharing"
+local values = require "thnn.nn.values"
 
 local nn, NONE = {}, {}
 
@@ -152,12 +153,12 @@ end
 --- Fills one of the module's tensors, if it has it, with what a function gives.
 function Module:draw(field, next_value)
   if self[field] then
-    local values = THNN.DoubleTensor(self[field]:nElement())
-    local data = values:data()
-    for offset = 0, values:nElement() - 1 do
+    local drawn = THNN.DoubleTensor(self[field]:nElement())
+    local data = drawn:data()
+    for offset = 0, drawn:nElement() - 1 do
       data[offset] = next_value()
     end
-    self[field]:copy(values:viewAs(self[field]))
+    self[field]:copy(drawn:viewAs(self[field]))
   end
 end
 
@@ -224,20 +225,7 @@ end
 --- A deep copy, which shares the named fields with this module.
 function Module:clone(...)
   local copies = sharing.copies(distinct_parameters(self))
-  local function copy(value)
-    if type(value) ~= "table" then
-      return value
-    elseif not copies[value] and core.is_tensor(value) then
-      copies[value] = value:clone()
-    elseif not copies[value] then
-      copies[value] = setmetatable({}, getmetatable(value))
-      for key, item in pairs(value) do
-        rawset(copies[value], copy(key), copy(item))
-      end
-    end
-    return copies[value]
-  end
-  return Module.share(copy(self), self, ...)
+  return Module.share(values.copy(self, copies), self, ...)
 end
 
 --- With no argument, the type's name. Otherwise converts every tensor, or none if that fails.

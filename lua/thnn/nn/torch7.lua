@@ -163,11 +163,13 @@ local function define_unpooling(prefix, fields, settings)
     for field in settings:gmatch("%S+") do
       self[field] = pooling[field]
     end
+    -- The pooling may run again before the backward call.
+    self.indices = values.buffer(self.indices, pooling.indices):copy(pooling.indices)
   end)
 end
 
-define_unpooling("Spatial", { "oheight", "owidth" }, "indices")
-define_unpooling("Volumetric", { "oT", "oH", "oW" }, "indices dT dW dH padT padW padH")
+define_unpooling("Spatial", { "oheight", "owidth" }, "")
+define_unpooling("Volumetric", { "oT", "oH", "oW" }, "dT dW dH padT padW padH")
 
 --- `axes` names the input's last dimensions. An output size below 1 is a ratio.
 local function define_fractional(prefix, signature, axes)

@@ -20,6 +20,21 @@ function values.list(module, name, value, length)
   return value
 end
 
+--- A deep copy. `copies` has what takes the place of each tensor and table, and gains the new ones.
+function values.copy(value, copies)
+  if type(value) ~= "table" then
+    return value
+  elseif not copies[value] and core.is_tensor(value) then
+    copies[value] = value:clone()
+  elseif not copies[value] then
+    copies[value] = setmetatable({}, getmetatable(value))
+    for key, item in pairs(value) do
+      rawset(copies[value], values.copy(key, copies), values.copy(item, copies))
+    end
+  end
+  return copies[value]
+end
+
 --- A tensor of the model's type and of that size, or else the model's: `old`, if that will do.
 function values.buffer(old, model, sizes)
   local is_alike = getmetatable(old) == getmetatable(model) and old:getDevice() == model:getDevice()
