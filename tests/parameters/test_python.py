@@ -2,6 +2,7 @@ import ast
 import enum
 import inspect
 import pickle
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +166,15 @@ def test_the_stub():
         "xs: _t.Sequence[_Array], *, y: _Array | None = None) -> _Array",
     ):
         assert piece in stub
+
+
+@pytest.mark.parametrize("count", [par.Floatcount, par._backend.count, ops.count])
+def test_a_list_that_memory_cannot_hold_twice(count):
+    more, limits = (1,) * 10**7, resource.getrlimit(resource.RLIMIT_AS)
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + (8 << 20), limits[1]))
+    try:
+        with pytest.raises(MemoryError):
+            count(X, None, more)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)

@@ -1,6 +1,7 @@
 #include "python/runtime/call/kernel.h"
 
 #include <algorithm>
+#include <new>
 
 #include "python/runtime/arrays/device.h"
 #include "python/runtime/arrays/masks.h"
@@ -146,9 +147,11 @@ PyObject* call_for_number(const Kernel& kernel, PyObject* const* objects, Operan
   return scalar_to_python(kernel.result, result);
 }
 
-[[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) {
+[[gnu::noinline]] PyObject* call_on_any_arrays(const Kernel& kernel, PyObject* const* objects) try {
   Operands operands(kernel.name);
   return call_for_number(kernel, objects, operands);
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
 bool is_positional(Supply supply) {
@@ -259,16 +262,19 @@ PyObject* call_column(PyObject* self, PyObject* const* args, size_t nargsf, PyOb
                                       : scalar_to_python(kernel.result, result);
 }
 
-PyObject* call_any_column(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
+PyObject* call_any_column(PyObject* self, PyObject* const* args, size_t nargsf,
+                          PyObject* kwnames) try {
   Binding binding;
   if (!bind(as_kernel(self), {args, PyVectorcall_NARGS(nargsf), kwnames}, binding)) return nullptr;
   Operands operands(as_kernel(self).kernel->name);
   Loan* leader;
   const Kernel* kernel = dispatch(as_kernel(self), binding, operands, &leader);
   return kernel ? call_for_number(*kernel, binding.objects, operands) : nullptr;
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
-PyObject* call_op(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) {
+PyObject* call_op(PyObject* self, PyObject* const* args, size_t nargsf, PyObject* kwnames) try {
   Binding binding;
   if (!bind(as_kernel(self), {args, PyVectorcall_NARGS(nargsf), kwnames}, binding)) return nullptr;
   Operands operands(as_kernel(self).kernel->name);
@@ -293,6 +299,8 @@ PyObject* call_op(PyObject* self, PyObject* const* args, size_t nargsf, PyObject
     if (i < has_number) return scalar_to_python(kernel->result, result);
     return returned[i] ? loans.result(Loan::of(returned[i]), leader) : Py_NewRef(Py_None);
   });
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
 }
 
 }  // namespace thnn::python
