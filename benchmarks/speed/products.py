@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
 import functools
 import itertools
 
 import thnn
-from benchmarks.speed.turns import median_time
+from benchmarks.speed import turns
 from thnn._blas import packaged_blas
 
 SIZES = [
@@ -22,15 +21,13 @@ FORMS = {"a b": (False, False), "a bᵀ": (False, True), "aᵀ b": (True, False)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=3, help="turns that each side gets")
-    options = parser.parse_args()
+    options = turns.new_parser(__doc__, rounds=3).parse_args()
+    chosen = turns.matching(itertools.product(SIZES, ["float32", "float64"]), options.pattern)
     thnn.set_num_threads(options.threads)
 
     print(f"{thnn.get_vector_target()}: GFLOP/s, and the ratio to OpenBLAS\n")
     print("| Rows, depth, columns | Type |", " | ".join(FORMS), "|\n|---|---|--:|--:|--:|")
-    for (n, k, m), dtype in itertools.product(SIZES, ["float32", "float64"]):
+    for (n, k, m), dtype in chosen:
         cells = []
         for form in FORMS.values():
             a, b = (
@@ -43,7 +40,7 @@ def main() -> None:
             best = {"": float("inf"), packaged_blas(): float("inf")}
             for library in [*best] * options.rounds:
                 thnn.set_blas_library(library)
-                best[library] = min(best[library], median_time(job, 0.03))
+                best[library] = min(best[library], turns.median_time(job, 0.03))
             own, other = best.values()
             cells.append(f"{2 * n * k * m / own / 1e9:.0f}, {other / own:.2f}")
         print(f"| {n}, {k}, {m} | {dtype} |", " | ".join(cells), "|", flush=True)

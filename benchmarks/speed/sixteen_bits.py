@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
-import re
 import statistics
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -40,14 +38,15 @@ def prepare(workload: workloads.Workload, dtype: str) -> Callable[[], None]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="run the workloads that match it")
-    pattern = parser.parse_args().pattern
+    options = turns.new_parser(__doc__, rounds=3).parse_args()
+    named = {workload.name: workload for workload in large()}
+    chosen = [named[name] for name in turns.matching(named, options.pattern)]
+    thnn.set_num_threads(options.threads)
     print("| Workload | float32, ms | float16, ratio | bfloat16, ratio |\n|---|--:|--:|--:|")
     ratios = []
-    for workload in (each for each in large() if re.search(pattern, each.name)):
+    for workload in chosen:
         jobs = [prepare(workload, dtype) for dtype in DTYPES]
-        rounds = [[turns.median_time(job, 0.01) for job in jobs] for _ in range(3)]
+        rounds = [[turns.median_time(job, 0.01) for job in jobs] for _ in range(options.rounds)]
         wide, half, brain = map(min, zip(*rounds, strict=True))
         ratios += [wide / half, wide / brain]
         print(f"| {workload.name} | {wide * 1e3:.1f} | {wide / half:.2f} | {wide / brain:.2f} |")

@@ -112,9 +112,8 @@ def prepare_operation(library: str, job: Job) -> turns.Prepared:
     scope = {name: wrap(inputs.operand(name)) for name in names}
     text = {"thnn": job.case.own, "torch": job.case.torch or job.case.own, "numpy": job.case.numpy}
     run = eval(f"lambda: {text[library]}", scope | {"lib": module, "np": np, "rng": inputs.rng})
-    with np.errstate(all="ignore"):
-        result = np.asarray(run())
     np.seterr(all="ignore")
+    result = np.asarray(run())
     return run, [result.shape if job.case.is_random or "prod" in job.case.own else result]
 
 

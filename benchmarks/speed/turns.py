@@ -134,8 +134,8 @@ def new_parser(description: str | None, rounds: int) -> argparse.ArgumentParser:
     return parser
 
 
-def matching(workloads: Iterable[_T], pattern: str, name: Callable[[_T], str] = str) -> list[_T]:
-    chosen = [workload for workload in workloads if re.search(pattern, name(workload))]
+def matching(workloads: Iterable[_T], pattern: str) -> list[_T]:
+    chosen = [workload for workload in workloads if re.search(pattern, str(workload))]
     if not chosen:
         raise SystemExit(f"no workload matches {pattern!r}")
     return chosen
