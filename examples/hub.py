@@ -8,8 +8,11 @@ import sys
 import tempfile
 import urllib.request
 from pathlib import Path
+from typing import Any
 
-from safetensors import safe_open
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file
 
 
 def download(model: str, name: str) -> Path:
@@ -32,3 +35,10 @@ def download(model: str, name: str) -> Path:
                 safe_open(partial, "numpy")  # what is damaged must not reach the cache
             partial.replace(path)
     return path
+
+
+def read_weights(path: Path) -> dict[str, NDArray[Any]]:
+    try:
+        return load_file(path)
+    except SafetensorError as error:
+        raise ValueError(f"{path} is not a safetensors file: {error}") from error

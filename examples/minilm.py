@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from hub import download
+from hub import download, read_weights
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
 from user_paths import user_path
 from wordpiece import WordPiece
 
@@ -90,10 +89,7 @@ def own_name(name: str) -> str | None:
 
 
 def load_network(weights: Path) -> nn.Frozen:
-    try:
-        arrays = load_file(weights)
-    except SafetensorError as error:
-        raise ValueError(f"{weights} is not a safetensors file: {error}") from error
+    arrays = read_weights(weights)
     return nn.freeze(build_network().load_state_dict(arrays, layout="torch", rename=own_name))
 
 

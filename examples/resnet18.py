@@ -9,11 +9,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from hub import download
+from hub import download, read_weights
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
 from user_paths import user_path
 
 from thnn import nn
@@ -76,10 +75,7 @@ def own_name(name: str) -> str:
 
 
 def load_network(weights: Path) -> nn.Module:
-    try:
-        arrays = load_file(weights)
-    except SafetensorError as error:
-        raise ValueError(f"{weights} is not a safetensors file: {error}") from error
+    arrays = read_weights(weights)
     network = build_network().load_state_dict(arrays, layout="torch", rename=own_name)
     return network.evaluate(keep_buffers=False)
 
