@@ -39,6 +39,6 @@ def download(model: str, name: str) -> Path:
 
 def read_weights(path: Path) -> dict[str, NDArray[Any]]:
     try:
-        return load_file(path)
+        return dict(load_file(path))
     except SafetensorError as error:
         raise ValueError(f"{path} is not a safetensors file: {error}") from error
