@@ -1,4 +1,4 @@
-"""The two blocks of "Adding a layer" in docs/layers.md are all that a layer needs."""
+"""The two blocks of "Adding a layer" in docs/architecture.md are all that a layer needs."""
 
 import re
 
@@ -70,7 +70,7 @@ lua_test(name = "lua", main = "use.lua", deps = ["//lua:thnn"])
 
 
 def add_layer(checkout):
-    section = (ROOT / "docs/layers.md").read_text().partition("## Adding a layer")[2]
+    section = (ROOT / "docs/architecture.md").read_text().partition("## Adding a layer")[2]
     prototypes, templates = re.findall(r"```c(?:pp)?\n(.*?)```", section, re.S)[:2]
     family = checkout / re.search(r"`(third_party/\S+\.h)`", section)[1]
     head, end, tail = family.read_text().rpartition("}  // namespace thnn")
