@@ -2,6 +2,8 @@
 
 import ctypes
 import gc
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -121,3 +123,23 @@ def test_an_impossible_allocation_is_a_memory_error(allocate):
         allocate(output)
     assert np.asarray(output).tolist() == [1, 2]
     assert ops.L1Cost_updateOutput(SMALL).item() == 4
+
+
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+@pytest.mark.parametrize("loaded", [False, True])
+def test_openblas_does_not_end_a_process_that_is_short_of_memory(limit, loaded):
+    script = f"""
+import resource, thnn
+
+thnn.set_num_threads(1)
+thnn.set_blas_library(thnn._blas.packaged_blas())
+ones, product = thnn.ones(500, 500), thnn.zeros(500, 500)
+if {loaded}:
+    thnn.mm(ones[:1], ones)  # too thin for the library, which so has no buffer yet
+pages = open("/proc/self/statm").read().split()[{0 if limit == "RLIMIT_AS" else 5}]
+room = int(pages) * resource.getpagesize() + 2**23
+resource.setrlimit(resource.{limit}, (room, room))
+print(thnn.mm(ones, ones, out=product).min())
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"500.0\n"
