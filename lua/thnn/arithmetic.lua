@@ -17,7 +17,7 @@ end
 local function run_on_host(self, name, written, ...)
   local operation, given, copies = self.host_class.operations[name], { ... }, { ... }
   if not operation then
-    error(("%s: a %s has no such operation"):format(name, self.type_name), 0)
+    core.raise(("%s: a %s has no such operation"):format(name, self.type_name))
   end
   for place, value in pairs(given) do
     copies[place] = is_tensor(value) and value:type(value.host_class.type_name) or value
@@ -57,7 +57,7 @@ end
 
 local function number(class, value, caller)
   if not core.is_element(class, value) then
-    error(("%s: a %s cannot take %s"):format(caller, class.type_name, core.describe(value)), 0)
+    core.raise(("%s: a %s cannot take %s"):format(caller, class.type_name, core.describe(value)))
   end
   return value
 end
@@ -70,7 +70,7 @@ end
 --- A number that the tensor's elements are multiplied by.
 local function factor(self, value, caller)
   if not core.is_element(core.widest(getmetatable(self)), value) then
-    error(("%s: cannot scale a %s by %s"):format(caller, self.type_name, core.describe(value)), 0)
+    core.raise(("%s: cannot scale a %s by %s"):format(caller, self.type_name, core.describe(value)))
   end
   return value
 end
@@ -83,7 +83,7 @@ local function operand(self, other, caller)
   core.expect_tensor(other, caller .. ": other")
   if other:nElement() ~= self:nElement() then
     local message = "%s: the tensor has %d elements, but other has %d"
-    error(message:format(caller, self:nElement(), other:nElement()), 0)
+    core.raise(message:format(caller, self:nElement(), other:nElement()))
   end
   return other:contiguous():viewAs(self)
 end
@@ -91,7 +91,7 @@ end
 --- So that a form of Torch7's with more arguments does not get another's meaning.
 local function expect_no_more(caller, extra)
   if extra ~= nil then
-    error(("%s: too many arguments, from %s on"):format(caller, core.describe(extra)), 0)
+    core.raise(("%s: too many arguments, from %s on"):format(caller, core.describe(extra)))
   end
 end
 
@@ -258,7 +258,7 @@ end
 function Tensor:index(dimension, indices)
   local axis = core.axis_of(dimension, self:dim(), "index")
   if not (is_tensor(indices) and indices.element.bits) then
-    error("index: indices must be a tensor of integers, got " .. core.describe(indices), 2)
+    core.raise("index: indices must be a tensor of integers, got " .. core.describe(indices))
   end
   indices = core.convert(indices, self.siblings.Long, self.pointer.device)
   return make(self, "indexSelect", { self.element.name }, self, axis, indices)

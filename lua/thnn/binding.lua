@@ -23,16 +23,16 @@ end
 
 -- A wrapper has fixed parameters, not `...`, so that LuaJIT compiles it into its caller.
 local WRAPPER = [[
-local get_state, take_error = ...
+local get_state, take_error, raise = ...
 return function(name, kernel, to_c, from_c)
   return function(%s...)
     if select("#", ...) > 0 then
-      error(("%%s: takes %d arguments, got %%d"):format(name, %d + select("#", ...)), 2)
+      raise(("%%s: takes %d arguments, got %%d"):format(name, %d + select("#", ...)))
     end
     local result = kernel(%s)
     local message = take_error()
     if message then
-      error(message, 2)
+      raise(message)
     end
     if from_c then
       return from_c(result)
@@ -56,7 +56,8 @@ local function wrap(declaration, kernel)
   end
   local source = WRAPPER:format(table.concat(given), #given, #given, table.concat(passed, ", "))
   if not wrapper_makers[source] then
-    wrapper_makers[source] = assert(load(source, "=thnn kernel"))(binding.getState, core.take_error)
+    local chunk = assert(load(source, "=thnn kernel"))
+    wrapper_makers[source] = chunk(binding.getState, core.take_error, core.raise)
   end
   local from_c = declaration.result and declaration.result.from_c
   return wrapper_makers[source](declaration.name, kernel, to_c, from_c)
@@ -89,7 +90,7 @@ local function merge(name, earlier, later)
       if merged[key] and addresses[merged[key]] ~= addresses[kernel] then
         merged[key] = function()
           local message = "%s.%s is in several modules: use `kernels` of the one you mean"
-          error(message:format(name, key), 2)
+          core.raise(message:format(name, key))
         end
       else
         merged[key] = kernel
@@ -117,7 +118,7 @@ function binding.load(declarations, name, cuda_name)
     libraries[wanted] = libraries[wanted] or { pcall(core.open, wanted, declarations.folder) }
     local opened, library = unpack(libraries[wanted])
     if not opened and not class.cuda_class then
-      error(library, 0)
+      core.raise(library)
     end
     local kernel = opened and bind(library, declaration)
     if kernel then

@@ -10,6 +10,24 @@ local core = {
   is_tensor_class = {},
 }
 
+-- What the name of each of this package's chunks starts with, but for those that it writes itself.
+local ROOT = debug.getinfo(1, "S").source:gsub("/core%.lua$", "")
+
+local function is_own(source)
+  local rest = source:sub(1, #ROOT) == ROOT and source:sub(#ROOT + 1) or ""
+  return rest == ".lua" or rest:find("^/") or source:find("^=thnn ")
+end
+
+--- Raises an error at the line of the script that called into this package, however deep that was.
+function core.raise(message)
+  local level, frame = 1, nil
+  repeat
+    level = level + 1
+    frame = debug.getinfo(level, "S")
+  until not frame or (frame.what ~= "C" and not is_own(frame.source))
+  error(message, level)
+end
+
 -- LuaJIT unloads a library when its handle is collected, even if finalizers still need it.
 local keep_loaded = {}
 
@@ -39,7 +57,7 @@ end
 --- Passes on the result of a C function that fails by returning NULL or false.
 function core.check(result)
   if result == nil or result == false then
-    error(core.take_error(), 0)
+    core.raise(core.take_error())
   end
   return result
 end
@@ -77,14 +95,14 @@ end
 
 function core.expect_tensor(value, what)
   if not core.is_tensor(value) then
-    error(what .. " must be a tensor, got " .. core.describe(value), 3)
+    core.raise(what .. " must be a tensor, got " .. core.describe(value))
   end
 end
 
 --- The 0-based axis of a dimension that counts from 1, or from -1 at the end.
 function core.axis_of(dimension, rank, caller)
   if not core.fits(dimension, 32, true) or dimension == 0 or math.abs(dimension) > rank then
-    error(("%s: no dimension %s among %d"):format(caller, core.describe(dimension), rank), 0)
+    core.raise(("%s: no dimension %s among %d"):format(caller, core.describe(dimension), rank))
   end
   return tonumber(dimension > 0 and dimension - 1 or rank + dimension)
 end
@@ -135,11 +153,11 @@ function core.c_sizes(...)
     sizes, ndim = sizes[1], #sizes[1]
   end
   if ndim > core.MAX_DIMS then
-    error("a tensor has at most " .. core.MAX_DIMS .. " dimensions, got " .. ndim, 0)
+    core.raise("a tensor has at most " .. core.MAX_DIMS .. " dimensions, got " .. ndim)
   end
   for axis = 1, ndim do
     if not core.fits(sizes[axis], 64, true) or sizes[axis] < 0 then
-      error("a size must be a whole number from 0 up, got " .. core.describe(sizes[axis]), 0)
+      core.raise("a size must be a whole number from 0 up, got " .. core.describe(sizes[axis]))
     end
     SIZES[axis - 1] = sizes[axis]
   end

@@ -8,7 +8,7 @@ local TH, READ_ONLY = core.TH, core.TH.TH_READ_ONLY
 local indexing = {}
 
 local function fail(message, ...)
-  error("index: " .. message:format(...), 0)
+  core.raise("index: " .. message:format(...))
 end
 
 --- The 0-based place of a position that counts from 1, or from -1 at the end.

@@ -1,6 +1,7 @@
 -- Modules over the kernels, with Torch7's names and arguments. See docs/lua.md.
 local THNN = require "thnn"
 local arguments = require "thnn.nn.arguments"
+local core = require "thnn.core"
 local define_layer = require "thnn.nn.layer"
 local marks = require "thnn.nn.marks"
 local nn = require "thnn.nn.module"
@@ -36,11 +37,11 @@ end
 function nn.layer(name, kernel, fields)
   local family = families[kernel]
   if not family then
-    error("layer: there is no forward kernel named " .. tostring(kernel), 2)
+    core.raise("layer: there is no forward kernel named " .. tostring(kernel))
   end
   for key in pairs(fields or {}) do
     if not is_known(family, key) then
-      error(("layer: %s has no parameter %s to rename"):format(kernel, key), 2)
+      core.raise(("layer: %s has no parameter %s to rename"):format(kernel, key))
     end
   end
   local layer, taken = marks.read(family, fields or {}, true), {}

@@ -26,7 +26,7 @@ function operations.of(column, cuda)
       local result = operation(...)
       local message = core.take_error()
       if message then
-        error(message, 0)
+        core.raise(message)
       end
       return result
     end

@@ -8,8 +8,7 @@ local tensor = require "thnn.tensor"
 local is, unchanged = {}, core.unchanged
 
 local function reject(kernel, name, expected, value)
-  -- Level 4 is the kernel's caller, past this function, `to_c` and the kernel's wrapper.
-  error(("%s: %s must be %s, got %s"):format(kernel, name, expected, core.describe(value)), 4)
+  core.raise(("%s: %s must be %s, got %s"):format(kernel, name, expected, core.describe(value)))
 end
 
 --- The library's state. The binding passes it for the caller.

@@ -18,6 +18,8 @@ end
 
 tensor.isTensor = core.is_tensor
 
+local SHAPE = {} -- the metatable by which a constructor tells the result of `size()` from values
+
 local function device_for(class)
   if not class.cuda_class then
     return core.CPU
@@ -42,7 +44,7 @@ local function from_table(class, values)
   local data, offset, path = host:data(), 0, {}
   local function fail(depth, expected, found)
     local place = depth > 1 and "entry [" .. table.concat(path, "][", 1, depth - 1) .. "]"
-    error(("%s: %s must be %s, got %s"):format(class.type_name, place, expected, found), 0)
+    core.raise(("%s: %s must be %s, got %s"):format(class.type_name, place, expected, found))
   end
   local function read(value, depth)
     if depth > #sizes then
@@ -71,7 +73,7 @@ local function construct(class, ...)
     return core.empty(class, device_for(class))
   elseif tensor.isTensor(first) then
     return convert(first, class, device_for(class))
-  elseif type(first) == "table" and select("#", ...) == 1 then
+  elseif type(first) == "table" and getmetatable(first) ~= SHAPE and select("#", ...) == 1 then
     return from_table(class, first)
   end
   return allocate(class, device_for(class), c_sizes(...)):zero()
@@ -99,9 +101,9 @@ function Tensor:size(dimension)
     sizes[axis] = tonumber(self.pointer.size[axis - 1])
   end
   if dimension ~= nil and not sizes[dimension] then
-    error(("size: no dimension %s among %d"):format(core.describe(dimension), #sizes), 2)
+    core.raise(("size: no dimension %s among %d"):format(core.describe(dimension), #sizes))
   end
-  return dimension and sizes[dimension] or sizes
+  return dimension and sizes[dimension] or setmetatable(sizes, SHAPE)
 end
 
 --- The 0-based ordinal of the tensor's CUDA device, or nil on the CPU.
@@ -112,7 +114,7 @@ end
 --- The row-major elements of a host tensor, from 0. Valid until it is resized or collected.
 function Tensor:data()
   if self.cuda_class or not TH.THTensor_isContiguous(self.pointer) then
-    error("data: the tensor must be row-major and on the CPU", 2)
+    core.raise("data: the tensor must be row-major and on the CPU")
   end
   return ffi.cast(self.data_type, self.pointer.data)
 end
@@ -138,7 +140,7 @@ end
 function Tensor:fill(value)
   local class = getmetatable(self)
   if not is_element(class, value) then
-    error(("fill: a %s cannot hold %s"):format(class.type_name, core.describe(value)), 2)
+    core.raise(("fill: a %s cannot hold %s"):format(class.type_name, core.describe(value)))
   end
   local pointer, fill = self.pointer, class.operations.fill
   if not fill then
@@ -163,7 +165,7 @@ function Tensor:type(name)
   end
   local class = tensor.classes[name]
   if not class then
-    error("type: there is no tensor type " .. tostring(name), 2)
+    core.raise("type: there is no tensor type " .. tostring(name))
   end
   if class == getmetatable(self) then
     return self
@@ -197,7 +199,7 @@ end
 --- The value of a tensor of one element.
 function Tensor:item()
   if self:nElement() ~= 1 then
-    error(("item: the tensor has %d elements"):format(self:nElement()), 2)
+    core.raise(("item: the tensor has %d elements"):format(self:nElement()))
   end
   return core.view(self, 0, {}, {}):totable()
 end
@@ -281,6 +283,14 @@ for dtype = 0, TH.TH_DTYPE_COUNT - 1 do
 end
 for _, class in pairs(on_cpu) do
   class.element.to_c, class.element.from_c = conversions(class)
+end
+
+--- As in Torch7, this constructor alone takes the result of `size()` for its values.
+function tensor.LongTensor(...)
+  if getmetatable((...)) == SHAPE and select("#", ...) == 1 then
+    return from_table(on_cpu.Long, ...)
+  end
+  return on_cpu.Long.new(...)
 end
 
 return tensor

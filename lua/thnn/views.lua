@@ -33,7 +33,7 @@ function Tensor:view(...)
   if core.take_error() or not TH.THTensor_isContiguous(self.pointer) then
     TH.THTensor_free(view)
     local message = "view: cannot see %d row-major elements as [%s]"
-    error(message:format(self:nElement(), table.concat(sizes, ", ")), 2)
+    core.raise(message:format(self:nElement(), table.concat(sizes, ", ")))
   end
   return core.wrap(getmetatable(self), view)
 end
@@ -70,7 +70,7 @@ end
 --- Makes this a view of all of `other`, for everyone who holds it.
 function Tensor:set(other)
   if getmetatable(other) ~= getmetatable(self) then
-    error(("set: other must be a %s, got %s"):format(self.type_name, core.describe(other)), 2)
+    core.raise(("set: other must be a %s, got %s"):format(self.type_name, core.describe(other)))
   end
   self.pointer = core.wrap(getmetatable(self), TH.THTensor_newView(other.pointer)).pointer
   return self
@@ -82,7 +82,7 @@ local function narrow(self, caller, dimension, first, length)
   local is_whole = core.fits(first, 64, true) and core.fits(length, 64, true)
   if not is_whole or first < 1 or length < 0 or length > size - first + 1 then
     local message = "%s: cannot take %s from position %s of dimension %d, which runs from 1 to %d"
-    error(message:format(caller, core.describe(length), core.describe(first), axis + 1, size), 0)
+    core.raise(message:format(caller, core.describe(length), core.describe(first), axis + 1, size))
   end
   return derive(self, "Narrowed", axis, first - 1, length, 1), axis
 end

@@ -186,6 +186,21 @@ function tests.errors_name_the_module_and_the_argument()
   end
 end
 
+function tests.errors_start_with_the_line_of_the_script()
+  local criterion, x = nn.CrossEntropyCriterion(), random(3)
+  local network = with(nn.Sequential(), nn.Linear(3, 1))
+  for _, case in ipairs({
+    { criterion.forward, criterion, x, 3 },
+    { network.forward, network, x:float() },
+    { network.forward, nn.View(2), x },
+    { x.reshape, x, 2 },
+    { x.sum, x, 2 },
+  }) do
+    local message, line = select(2, pcall(unpack(case))), debug.getinfo(1, "l").currentline
+    check.equal(message:match("^[^:]*nn_test%.lua:(%d+): ") or message, tostring(line))
+  end
+end
+
 function tests.a_container_is_edited_and_printed()
   local network = with(nn.Sequential(), nn.Linear(2, 3, false), nn.Tanh(), nn.Sigmoid())
   network:remove(2):remove():insert(with(nn.Concat(2), nn.View(-1, 2)), 1):insert(nn.Dropout(0.2))
@@ -280,6 +295,39 @@ function tests.flattening_reaches_a_clone_outside_the_network()
   assert(apart:get(1).weight:item() ~= 2 and twin:get(1).gradWeight ~= network:get(1).gradWeight)
 end
 
+function tests.a_flat_vector_that_its_network_left_is_refused()
+  for _, leave in ipairs({
+    nn.Module.float,
+    function(network)
+      network:get(1):cuda()
+    end,
+    function(network)
+      network:get(1):share(nn.Linear(1, 1), "weight", "gradWeight")
+    end,
+    function(network)
+      with(nn.Sequential(), network, nn.Linear(1, 1)):getParameters()
+    end,
+  }) do
+    local network = with(nn.Sequential(), nn.Linear(1, 1), nn.Linear(1, 1))
+    local vectors = { network:getParameters() }
+    leave(network)
+    for _, vector in ipairs(vectors) do
+      for _, use in ipairs({ "v:fill(7)", "v[1] = 7", "v = 2 * v", "x:copy(v)", "print(v)" }) do
+        check.fails("call getParameters again", load("local v, x = ... " .. use), vector, new(4))
+      end
+    end
+  end
+end
+
+function tests.a_flat_vector_outlasts_what_moves_no_parameter()
+  local network = with(nn.Sequential(), nn.Linear(1, 1), nn.Linear(1, 1))
+  local parameters = network:getParameters()
+  network:double():get(2):noBias():getParameters()
+  network:clone("weight", "bias"):float():getParameters()
+  parameters:fill(2)
+  check.equal(network:forward(new({ 3 })):item(), 16)
+end
+
 function tests.a_class_of_ones_own_joins_a_network()
   local Gain = nn.class("Gain", nn.Module, "size start=2")
   function Gain:complete()
@@ -346,6 +394,31 @@ function tests.a_module_may_be_in_several_places()
   check.equal(chain:forward(x):totable(), x:clone():tanh():clamp(0, 1):tanh():totable(), 1e-12)
   local pair = with(nn.ParallelTable(), tanh, tanh):forward({ x, -x })
   check.equal(pair[1]:totable(), (-pair[2]):totable(), 1e-12)
+end
+
+function tests.sharing_after_forward_reaches_every_use()
+  local linear, x = nn.Linear(1, 1, false), new({ 3 })
+  local network = with(nn.ConcatTable(), linear, linear)
+  network:forward(x)
+  network:clone("weight", "gradWeight"):backward(x, { x, x })
+  check.equal(linear.gradWeight:item(), 18)
+end
+
+function tests.a_frozen_module_keeps_its_gradients_in_every_use()
+  local linear, x = nn.Linear(1, 1, false), new({ 3 })
+  local network = with(nn.ConcatTable(), linear, linear)
+  linear.parameters = function() end
+  network:forward(x)
+  network:backward(x, { x, x })
+  check.equal(linear.gradWeight:item(), 18)
+end
+
+function tests.removing_a_module_keeps_the_uses_of_the_others()
+  local sigmoid, x = nn.Sigmoid(), random(2)
+  local network = with(nn.Sequential(), nn.Identity(), sigmoid, sigmoid)
+  network:forward(x)
+  local want = network:backward(x, x):totable()
+  check.equal(network:remove(1):backward(x, x):totable(), want)
 end
 
 function tests.a_shared_norm_counts_every_use()

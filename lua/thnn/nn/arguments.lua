@@ -23,7 +23,7 @@ local function fail(module, fault)
   for place, argument in ipairs(module.arguments) do
     names[place] = argument.is_optional and "[" .. argument.field .. "]" or argument.field
   end
-  error(("%s(%s): %s"):format(module.type_name, table.concat(names, ", "), fault), 0)
+  core.raise(("%s(%s): %s"):format(module.type_name, table.concat(names, ", "), fault))
 end
 
 --- The values in the order of the list. One table without a first entry gives them by name.

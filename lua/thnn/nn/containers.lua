@@ -1,4 +1,5 @@
 -- Modules that are made of modules.
+local clear = require "table.clear"
 local core = require "thnn.core"
 local nn = require "thnn.nn.module"
 local values = require "thnn.nn.values"
@@ -15,51 +16,54 @@ end
 
 local function expect_position(caller, position, last)
   if type(position) ~= "number" or position % 1 ~= 0 or position < 1 or position > last then
-    error(("%s: no position %s among %d"):format(caller, core.describe(position), last), 0)
+    core.raise(("%s: no position %s among %d"):format(caller, core.describe(position), last))
   end
   return position
 end
 
 local function insert(self, caller, module, position)
   if type(module) ~= "table" or not module.forward then
-    error(("%s: module must be a module, got %s"):format(caller, core.describe(module)), 3)
+    core.raise(("%s: module must be a module, got %s"):format(caller, core.describe(module)))
   elseif rawget(module, "__index") == module and module.type_name then
-    error(("%s: %s is a class; call it to make a module"):format(caller, module.type_name), 3)
+    core.raise(("%s: %s is a class; call it to make a module"):format(caller, module.type_name))
   end
   nn.Module.apply(module, function(inner)
     if inner == self then
-      error(caller .. ": a container cannot hold itself", 0)
+      core.raise(caller .. ": a container cannot hold itself")
     end
   end)
   local last = #self.modules + 1
   table.insert(self.modules, expect_position(caller, position or last, last), module)
 end
 
-local function note_place(module, place, last_places, is_rerun)
-  if (last_places[module] or place) ~= place then
-    is_rerun[last_places[module]] = true
+local last_places = {} -- by module, and empty between calls of `begin`
+
+local function note_place(self, module, place)
+  local earlier = last_places[module]
+  if earlier and earlier ~= place then
+    self.stand_ins[earlier] = self.modules[earlier]
   end
   last_places[module] = place
   for _, child in ipairs(module.modules or NONE) do
-    note_place(child, place, last_places, is_rerun)
+    note_place(self, child, place)
   end
 end
 
---- Starts a forward call. Gives the set of places that hold a module which a later one holds too.
+--- Starts a forward call. A place is its own stand-in, until it has run, if it holds a module that
+-- a later one holds too.
 local function begin(self)
-  local last_places, is_rerun = {}, {}
   for place, module in ipairs(self.modules) do
-    note_place(module, place, last_places, is_rerun)
-    self.stand_ins[place] = nil
+    self.stand_ins[place] = false
+    note_place(self, module, place)
   end
-  return is_rerun
+  clear(last_places)
 end
 
 --- Runs the module in a place. A later run would overwrite its output and what its gradients need,
 -- so then a copy with the same parameters stands in for it.
-local function run(self, place, input, is_rerun)
+local function run(self, place, input)
   local output = self.modules[place]:forward(input)
-  if not is_rerun[place] then
+  if not self.stand_ins[place] then
     return output
   end
   local copies = {}
@@ -72,9 +76,21 @@ local function run(self, place, input, is_rerun)
   return values.copy(output, copies)
 end
 
+--- Hands on the parameters that `parameters()` hides, or that were replaced since the forward call.
+local function lend_parameters(module, stand_in)
+  for _, names in ipairs(module.trained or NONE) do
+    stand_in[names[1]], stand_in[names[2]] = module[names[1]], module[names[2]]
+  end
+  for place, child in ipairs(module.modules or NONE) do
+    lend_parameters(child, stand_in.modules[place])
+  end
+  return stand_in
+end
+
 --- The module in a place, as the last forward call left it there.
 local function as_run(self, place)
-  return self.stand_ins[place] or self.modules[place]
+  local module, stand_in = self.modules[place], self.stand_ins[place]
+  return stand_in and lend_parameters(module, stand_in) or module
 end
 
 function Container:add(module)
@@ -90,7 +106,9 @@ end
 
 --- The last module, if no position is given.
 function Container:remove(position)
-  table.remove(self.modules, expect_position("remove", position or #self.modules, #self.modules))
+  position = expect_position("remove", position or #self.modules, #self.modules)
+  table.remove(self.modules, position)
+  table.remove(self.stand_ins, position)
   return self
 end
 
@@ -129,9 +147,9 @@ end
 local Sequential = nn.class("Sequential", Container)
 
 function Sequential:updateOutput(input)
-  local is_rerun = begin(self)
+  begin(self)
   for index = 1, #self.modules do
-    input = run(self, index, input, is_rerun)
+    input = run(self, index, input)
   end
   self.output = input
   return input
@@ -149,9 +167,10 @@ end
 local ParallelTable = nn.class("ParallelTable", Container)
 
 function ParallelTable:updateOutput(input)
-  local outputs, is_rerun = {}, begin(self)
+  begin(self)
+  local outputs = {}
   for index, item in ipairs(values.list(self, "input", input, #self.modules)) do
-    outputs[index] = run(self, index, item, is_rerun)
+    outputs[index] = run(self, index, item)
   end
   self.output = outputs
   return outputs
@@ -170,9 +189,10 @@ end
 local ConcatTable = nn.class("ConcatTable", Container)
 
 local function branch(self, input)
-  local outputs, is_rerun = {}, begin(self)
+  begin(self)
+  local outputs = {}
   for index = 1, #self.modules do
-    outputs[index] = run(self, index, input, is_rerun)
+    outputs[index] = run(self, index, input)
   end
   return outputs
 end

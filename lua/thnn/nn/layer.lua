@@ -55,14 +55,14 @@ local function shaped(module, layer, parameter)
       return value and 1 or 0
     elseif not core.fits(value, 64, true) then
       local message = "%s: %s must be a whole number, got %s"
-      error(message:format(module.type_name, field, core.describe(value)), 0)
+      core.raise(message:format(module.type_name, field, core.describe(value)))
     end
     return tonumber(value)
   end)
   for _, size in ipairs(sizes) do
     if not (size >= 1 and size < math.huge) then
       local message = "%s: sizes must be positive, but %s would have the size [%s]"
-      error(message:format(module.type_name, parameter.name, table.concat(sizes, ", ")), 0)
+      core.raise(message:format(module.type_name, parameter.name, table.concat(sizes, ", ")))
     end
   end
   return THNN.DoubleTensor():resize(sizes):zero()
@@ -125,7 +125,7 @@ return function(name, layer)
 
   function Layer:noBias()
     if not (marks.find(layer.parameters, "name", "bias") or {}).optional then
-      error(self.type_name .. " has no bias that it can do without", 2)
+      core.raise(self.type_name .. " has no bias that it can do without")
     end
     self[layer.field("bias")], self[layer.field(layer.gradients.bias.name)] = nil, nil
     return self

@@ -29,7 +29,7 @@ local function sort_inputs(module, layer, input)
     end
     local found = core.is_list(input) and "a table of " .. table.maxn(list) or core.describe(input)
     local message = "%s: input must be {%s}, got %s"
-    error(message:format(module.type_name, table.concat(names, ", "), found), 0)
+    core.raise(message:format(module.type_name, table.concat(names, ", "), found))
   end
   return tensors, places
 end
@@ -78,7 +78,7 @@ local function compile(layer, statements)
     return function(self, input, %s, scale) %s %s end]]
   local second = layer.is_loss and "target" or "gradOutput"
   source = source:format(second, table.concat(prologue, " "), table.concat(statements, " "))
-  return assert(load(source, "=" .. layer.forward.name))(layer, values, sort_inputs, hand_back)
+  return assert(load(source, "=thnn " .. layer.forward.name))(layer, values, sort_inputs, hand_back)
 end
 
 local function call(kernel, arguments)
@@ -230,7 +230,7 @@ return function(layer)
   end
   local updateOutput = forward_method(layer)
   local updateGradInput = #layer.backward > 0 and backward_method(layer, false) or function()
-    error(layer.forward.name .. " has no backward kernel", 0)
+    core.raise(layer.forward.name .. " has no backward kernel")
   end
   return updateOutput, updateGradInput, backward_method(layer, true)
 end

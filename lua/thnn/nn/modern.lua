@@ -7,7 +7,7 @@ local values = require "thnn.nn.values"
 local define, before_forward = definitions.define, definitions.before_forward
 
 local function fail(module, message, ...)
-  error(module.type_name .. ": " .. message:format(...), 0)
+  core.raise(module.type_name .. ": " .. message:format(...))
 end
 
 --- The two numbers in a field, which may also be one number for both.

@@ -4,6 +4,7 @@ local arguments = require "thnn.nn.arguments"
 local core = require "thnn.core"
 local sharing = require "thnn.nn.sharing"
 local values = require "thnn.nn.values"
+local vectors = require "thnn.nn.vectors"
 
 local nn, NONE = {}, {}
 
@@ -129,7 +130,9 @@ function Module:getParameters()
     local new = core.classes[self.tensor_type].new
     return new(), new()
   end
-  return sharing.flatten(parameters, gradients)
+  local flat, flat_gradients = sharing.flatten(parameters, gradients)
+  local modules = Module.findModules(self)
+  return vectors.watch(flat, modules), vectors.watch(flat_gradients, modules)
 end
 
 function Module:zeroGradParameters()
@@ -200,18 +203,18 @@ end
 --- Makes the named fields those of `other`, in each module and its counterpart.
 function Module:share(other, ...)
   if not core.is_list(other) or not other.forward then
-    error("share: other must be a module, got " .. core.describe(other), 2)
+    core.raise("share: other must be a module, got " .. core.describe(other))
   end
   local own, theirs, changes = Module.findModules(self), Module.findModules(other), {}
   if #own ~= #theirs then
-    error(("share: this has %d modules, but the other has %d"):format(#own, #theirs), 2)
+    core.raise(("share: this has %d modules, but the other has %d"):format(#own, #theirs))
   end
   for index, module in ipairs(own) do
     for _, field in ipairs({ ... }) do
       local old, new = module[field], theirs[index][field]
       local is_alike = getmetatable(old) == getmetatable(new)
       if old ~= nil and not (is_alike and (not core.is_tensor(old) or old:isSameSizeAs(new))) then
-        error(("share: the other's %s does not fit %s"):format(field, tostring(module)), 2)
+        core.raise(("share: the other's %s does not fit %s"):format(field, tostring(module)))
       end
       changes[#changes + 1] = old ~= nil and { module, field, new } or nil
     end
@@ -219,6 +222,7 @@ function Module:share(other, ...)
   for _, change in ipairs(changes) do
     change[1][change[2]] = change[3]
   end
+  vectors.retire()
   return self
 end
 
@@ -235,7 +239,7 @@ function Module:type(name)
   end
   if not THNN.kernels[name] then
     local reason = THNN.unavailable[name] or "it is not a type of THNN"
-    error(("there are no kernels for %s: %s"):format(tostring(name), reason), 2)
+    core.raise(("there are no kernels for %s: %s"):format(tostring(name), reason))
   end
   local class = core.classes[name]
   -- By the old tensor, so that shared ones stay shared.
@@ -248,12 +252,14 @@ function Module:type(name)
       end
     end
   end)
-  return Module.apply(self, function(module)
+  Module.apply(self, function(module)
     module.tensor_type = name
     for key, value in pairs(module) do
       module[key] = converted[value] or value
     end
   end)
+  vectors.retire()
+  return self
 end
 
 local CONVERTERS = {

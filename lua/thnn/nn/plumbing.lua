@@ -52,7 +52,7 @@ local function selected(self, input)
   local length = #values.list(self, "input", input)
   local index = self.index < 0 and length + self.index + 1 or self.index
   if input[index] == nil then
-    error(("nn.SelectTable: no entry %s among %d"):format(self.index, length), 0)
+    core.raise(("nn.SelectTable: no entry %s among %d"):format(self.index, length))
   end
   return index
 end
@@ -85,7 +85,7 @@ local function reshaping(name, sizes_for)
     for _, size in ipairs(self.sizes) do
       if not core.fits(size, 64, true) or size < (self.isOpen and 0 or -1) then
         local message = "nn.%s: sizes must be whole numbers from 0 up, or one -1, got %s"
-        error(message:format(name, core.describe(size)), 0)
+        core.raise(message:format(name, core.describe(size)))
       end
       self.count, self.isOpen = self.count * math.abs(tonumber(size)), self.isOpen or size == -1
     end
@@ -106,7 +106,7 @@ local View = reshaping("View", function(self, input)
   local multiple = self.count > 0 and input:nElement() / batch / self.count or 1
   if multiple % 1 ~= 0 then
     local message = "%s: an input of size [%s] does not divide into samples"
-    error(message:format(tostring(self), table.concat(sizes, ", ")), 0)
+    core.raise(message:format(tostring(self), table.concat(sizes, ", ")))
   end
   batch = batch * (self.isOpen and 1 or multiple)
   return batch == 1 and leading == 0 and self.sizes or { batch, unpack(self.sizes) }
@@ -156,6 +156,6 @@ end)
 
 function Dropout:complete()
   if type(self.p) ~= "number" or not (self.p >= 0 and self.p < 1) then
-    error("nn.Dropout: p must be at least 0 and below 1, got " .. core.describe(self.p), 0)
+    core.raise("nn.Dropout: p must be at least 0 and below 1, got " .. core.describe(self.p))
   end
 end

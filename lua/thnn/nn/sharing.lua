@@ -1,6 +1,7 @@
 -- Moves and copies tensors so that those which overlap in memory still do.
 local ffi = require "ffi"
 local core = require "thnn.core"
+local vectors = require "thnn.nn.vectors"
 
 local sharing = {}
 
@@ -109,20 +110,20 @@ function sharing.flatten(parameters, gradients)
   for index, parameter in ipairs(parameters) do
     for _, tensor in ipairs({ parameter, gradients[index] }) do
       if tensor.type_name ~= model.type_name or tensor:getDevice() ~= model:getDevice() then
-        error(("getParameters: parameter %d differs in type or device"):format(index), 0)
+        core.raise(("getParameters: parameter %d differs in type or device"):format(index))
       end
     end
     if wanted[index] ~= found[index] then
       local message = "getParameters: parameter %d and its gradient must be shared and shaped alike"
-      error(message:format(index), 0)
+      core.raise(message:format(index))
     end
   end
-  local vectors, moves = {}, {}
+  local flats, moves = {}, {}
   for side, tensors in ipairs({ parameters, gradients }) do
-    vectors[side] = earlier_vector(tensors)
-    if not vectors[side] then
+    flats[side] = earlier_vector(tensors)
+    if not flats[side] then
       local flat, views = gather(tensors, getmetatable(model))
-      vectors[side] = flat
+      flats[side] = flat
       for index, view in ipairs(views) do
         moves[tensors[index]] = view
       end
@@ -131,7 +132,10 @@ function sharing.flatten(parameters, gradients)
   for tensor, view in pairs(moves) do
     tensor:set(view)
   end
-  return vectors[1], vectors[2]
+  if next(moves) then
+    vectors.retire()
+  end
+  return flats[1], flats[2]
 end
 
 return sharing

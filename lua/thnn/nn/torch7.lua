@@ -81,7 +81,7 @@ function MAP:prepare()
   local given = self.connTable
   local is_matrix = core.is_tensor(given) and given:dim() == 2
   if not (is_matrix and given:size(2) == 2 and given:min() >= 0) then
-    error(self.type_name .. ": connTable must have rows of two planes, which count from 0", 0)
+    core.raise(self.type_name .. ": connTable must have rows of two planes, which count from 0")
   end
   self.planePairs = values.whole_numbers(self, given, "Long", self.type_name .. ": connTable")
   self.connections = given:size(1)
@@ -94,7 +94,7 @@ for _, name in ipairs({ "SpatialConvolutionMap", "SpatialFullConvolutionMap" }) 
   define(name, "connTable kW kH dW=1 dH=1", MAP)
   before_forward(nn[name], function(self) -- the kernels take the table as reals
     if not self.connTable:typeAs(self.planePairs):equal(self.planePairs) then
-      error(("%s: a %s rounds connTable"):format(self.type_name, self.tensor_type), 0)
+      core.raise(("%s: a %s rounds connTable"):format(self.type_name, self.tensor_type))
     end
   end)
 end
@@ -157,7 +157,7 @@ local function define_unpooling(prefix, fields, settings)
   before_forward(nn[name], function(self)
     local pooling = self.pooling
     if getmetatable(pooling) ~= Pooling or not pooling.inputSizes then
-      error(("nn.%s: pooling must be an %s that has run"):format(name, Pooling.type_name), 0)
+      core.raise(("nn.%s: pooling must be an %s that has run"):format(name, Pooling.type_name))
     end
     take_sizes(self, fields, pooling.inputSizes)
     for field in settings:gmatch("%S+") do
@@ -199,7 +199,7 @@ for name, fields in pairs({
       for _, field in ipairs(fields) do
         if (self.scale_factor == nil) == (self[field] == nil) then
           local sizes = table.concat(fields, " = ..., ")
-          error(("nn.%s takes a factor, or { %s = ... }"):format(name, sizes), 0)
+          core.raise(("nn.%s takes a factor, or { %s = ... }"):format(name, sizes))
         end
       end
     end,
@@ -234,7 +234,7 @@ for prefix, rank in pairs({ [""] = 2, Spatial = 4, Volumetric = 5 }) do
   before_forward(nn[prefix .. "BatchNormalization"], function(self, input)
     if input:dim() ~= rank then
       local message = "%s: input must have %d dimensions, got %d"
-      error(message:format(self.type_name, rank, input:dim()), 0)
+      core.raise(message:format(self.type_name, rank, input:dim()))
     end
   end)
 end
@@ -266,7 +266,7 @@ define("LookupTableBag", "rows width mode=0", { reset = LookupTable.reset })
 local function rows_of(self, input)
   local rows = values.whole_numbers(self, input, "Long", "nn.LookupTable: input")
   if values.single(self, "input", rows):dim() < 1 or rows:dim() > 2 then
-    error(("nn.LookupTable: input must have 1 or 2 dimensions, got %d"):format(rows:dim()), 0)
+    core.raise(("nn.LookupTable: input must have 1 or 2 dimensions, got %d"):format(rows:dim()))
   end
   return rows
 end
@@ -276,7 +276,7 @@ function LookupTable:updateOutput(input)
   local flat, sizes = rows:reshape(-1), rows:size()
   if flat:min() < 0 or flat:max() >= self.nIndex then
     local message = "nn.LookupTable: indices count from 0 to %d, but run from %s to %s"
-    error(message:format(self.nIndex - 1, flat:min(), flat:max()), 0)
+    core.raise(message:format(self.nIndex - 1, flat:min(), flat:max()))
   end
   if self.maxNorm then
     self:kernels().LookupTable_renorm(flat:clone(), self.weight, self.maxNorm, self.normType)

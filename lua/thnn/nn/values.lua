@@ -5,7 +5,7 @@ local values = {}
 
 local function fail(module, name, expected, value)
   local found = core.is_list(value) and "a table of " .. #value or core.describe(value)
-  error(("%s: %s must be %s, got %s"):format(module.type_name, name, expected, found), 0)
+  core.raise(("%s: %s must be %s, got %s"):format(module.type_name, name, expected, found))
 end
 
 function values.single(module, name, value)
@@ -88,7 +88,7 @@ function values.join(module, old, parts, dimension)
       local message = "%s: parts 1 and %d may differ only along dimension %d, but are [%s] and [%s]"
       local first = table.concat(parts[1]:size(), ", ")
       local other = table.concat(parts[place]:size(), ", ")
-      error(message:format(module.type_name, place, dimension, first, other), 0)
+      core.raise(message:format(module.type_name, place, dimension, first, other))
     end
     sizes[dimension] = sizes[dimension] + length
   end
@@ -114,7 +114,7 @@ function values.incoming(module, gradOutput)
   local wanted = module.output:nElement()
   if values.single(module, "gradOutput", gradOutput):nElement() ~= wanted then
     local message = "%s: gradOutput has %d elements, but the last output has %d"
-    error(message:format(module.type_name, gradOutput:nElement(), wanted), 0)
+    core.raise(message:format(module.type_name, gradOutput:nElement(), wanted))
   end
   return gradOutput:contiguous():viewAs(module.output)
 end
@@ -128,7 +128,7 @@ function values.whole_numbers(module, value, element, label)
   end
   local whole = given:type(class.type_name)
   if not given:double():equal(whole:double()) then
-    error(("%s must hold whole numbers that fit %s"):format(label, class.element.ctype), 0)
+    core.raise(("%s must hold whole numbers that fit %s"):format(label, class.element.ctype))
   end
   return whole
 end
