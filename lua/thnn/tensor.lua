@@ -18,8 +18,6 @@ end
 
 tensor.isTensor = core.is_tensor
 
-local SHAPE = {} -- the metatable by which a constructor tells the result of `size()` from values
-
 local function device_for(class)
   if not class.cuda_class then
     return core.CPU
@@ -73,7 +71,7 @@ local function construct(class, ...)
     return core.empty(class, device_for(class))
   elseif tensor.isTensor(first) then
     return convert(first, class, device_for(class))
-  elseif type(first) == "table" and getmetatable(first) ~= SHAPE and select("#", ...) == 1 then
+  elseif type(first) == "table" and select("#", ...) == 1 then
     return from_table(class, first)
   end
   return allocate(class, device_for(class), c_sizes(...)):zero()
@@ -103,7 +101,7 @@ function Tensor:size(dimension)
   if dimension ~= nil and not sizes[dimension] then
     core.raise(("size: no dimension %s among %d"):format(core.describe(dimension), #sizes))
   end
-  return dimension and sizes[dimension] or setmetatable(sizes, SHAPE)
+  return dimension and sizes[dimension] or sizes
 end
 
 --- The 0-based ordinal of the tensor's CUDA device, or nil on the CPU.
@@ -283,14 +281,6 @@ for dtype = 0, TH.TH_DTYPE_COUNT - 1 do
 end
 for _, class in pairs(on_cpu) do
   class.element.to_c, class.element.from_c = conversions(class)
-end
-
---- As in Torch7, this constructor alone takes the result of `size()` for its values.
-function tensor.LongTensor(...)
-  if getmetatable((...)) == SHAPE and select("#", ...) == 1 then
-    return from_table(on_cpu.Long, ...)
-  end
-  return on_cpu.Long.new(...)
 end
 
 return tensor

@@ -24,14 +24,6 @@ function tests.constructors_take_nothing_sizes_or_a_tensor()
   check.equal(copy:item(), 1.5)
 end
 
-function tests.constructors_take_the_size_of_a_tensor()
-  for _, x in ipairs({ tensor.FloatTensor(2, 3), tensor.LongTensor(2, 3), tensor.IntTensor(4) }) do
-    check.equal(x.new(x:size()):totable(), x:totable())
-    check.equal(tensor.ByteTensor(x:size()):size(), x:size())
-    check.equal(tensor.LongTensor(x:size()):totable(), x:size())
-  end
-end
-
 function tests.long_values_keep_all_their_bits()
   local large = 2LL ^ 60 + 1
   check.equal(tensor.LongTensor({ large, -3 }):totable(), { large, -3 })
