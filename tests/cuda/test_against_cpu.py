@@ -6,21 +6,22 @@ import pytest
 import thnn
 from thnn import ops
 
-TOLERANCES = {"float16": 5e-3, "float32": 1e-5, "float64": 1e-12}
+TOLERANCES = {"float16": 5e-3, "bfloat16": 4e-2, "float32": 1e-5, "float64": 1e-12}
 
 
 class Inputs:
-    """The same values for either side, all exact in half."""
+    """The same values for either side, all exact in `narrowest`."""
 
-    def __init__(self, dtype, on_device):
+    def __init__(self, dtype, on_device, narrowest="float16"):
         self.dtype, self.on_device, self.rng = dtype, on_device, np.random.default_rng(0)
+        self.narrowest = narrowest
 
     def of(self, values, dtype=None):
-        tensor = thnn.tensor(np.asarray(values, dtype or self.dtype))
+        tensor = thnn.tensor(np.asarray(values), dtype or self.dtype)
         return tensor.cuda() if self.on_device else tensor
 
     def __call__(self, *shape, mean=0):
-        return self.of(self.rng.normal(mean, 1, shape).astype(np.float16))
+        return self.of(thnn.tensor(self.rng.normal(mean, 1, shape), self.narrowest).double())
 
     def indices(self, limit, *shape):
         return self.of(self.rng.integers(0, limit, shape), np.int64)
@@ -163,14 +164,16 @@ def embeddings(new):
     ],
 )
 def test_the_device_agrees_with_the_cpu(device, layer, dtype):
-    pairs = zip(layer(Inputs(dtype, True)), layer(Inputs("float64", False)), strict=True)
+    narrowest = "bfloat16" if dtype == "bfloat16" else "float16"
+    on_device, on_cpu = Inputs(dtype, True, narrowest), Inputs("float64", False, narrowest)
+    pairs = zip(layer(on_device), layer(on_cpu), strict=True)
     for position, (got, want) in enumerate(pairs):
         got, want = np.asarray(got.cpu()), np.asarray(want)
         assert got.shape == want.shape, position
         if want.dtype.kind == "i":
             np.testing.assert_array_equal(got, want)
         else:
-            error = np.linalg.norm(got - want)
+            error = np.linalg.norm(got.astype(float) - want)
             assert error <= TOLERANCES[dtype] * np.linalg.norm(want), position
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import thnn
+from tests.cuda.reals import each_real
 
 pytestmark = pytest.mark.usefixtures("device")
 VALUES = np.linspace(-2, 2, 4096, dtype=np.float32).reshape(64, 64)
@@ -11,7 +12,10 @@ VALUES = np.linspace(-2, 2, 4096, dtype=np.float32).reshape(64, 64)
 
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch")
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("torch has no CUDA device")
+    return torch
 
 
 def delay(torch):
@@ -19,13 +23,14 @@ def delay(torch):
     torch.cuda._sleep(200_000_000)
 
 
-@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@each_real
 def test_torch_shares_memory_both_ways(torch, dtype):
     own = thnn.tensor(VALUES.astype(dtype)).cuda()
     theirs = torch.from_dlpack(own)
     thnn.from_dlpack(theirs).mul_(2)
-    np.testing.assert_array_equal(theirs.cpu().numpy(), 2 * VALUES.astype(dtype))
-    np.testing.assert_array_equal(own.cpu(), 2 * VALUES.astype(dtype))
+    expected = 2 * VALUES.astype(dtype).astype(float)
+    np.testing.assert_array_equal(theirs.cpu().double(), expected)
+    np.testing.assert_array_equal(own.cpu().double(), expected)
 
 
 def test_a_call_on_torch_tensors_runs_on_their_current_stream(torch):
@@ -61,6 +66,8 @@ def test_cupy_shares_memory_and_its_stream():
 
 
 def test_jax_shares_memory_both_ways():
+    if pytest.importorskip("jax").default_backend() != "gpu":
+        pytest.skip("JAX has no CUDA device")
     jnp = pytest.importorskip("jax.numpy")
     doubled = jnp.asarray(VALUES) * 2
     assert thnn.from_dlpack(doubled).device == "cuda:0"

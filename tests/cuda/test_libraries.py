@@ -26,9 +26,8 @@ def test_no_cuda_library_is_needed_to_load():
         assert name not in needed
 
 
+@pytest.mark.skipif(thnn.cuda.is_available(), reason="this machine has a GPU")
 def test_without_a_driver_the_cpu_works_and_cuda_says_why():
-    if thnn.cuda.is_available():
-        pytest.skip("this machine has a GPU")
     with pytest.raises(RuntimeError, match="CUDA is not available: CUDA could not start"):
         thnn.type2backend["torch.cuda.FloatTensor"]
     with pytest.raises(RuntimeError, match="CUDA could not start"):

@@ -11,7 +11,7 @@ from tests.nn.catalogue import criteria, label, modules, realized
 from thnn import nn
 
 pytestmark = pytest.mark.usefixtures("device")
-TOLERANCES = {"cuda_double": 1e-10, "cuda": 1e-4, "cuda_half": 2e-2}
+TOLERANCES = {"cuda_double": 1e-10, "cuda": 1e-4, "cuda_half": 2e-2, "cuda_bfloat16": 4e-2}
 
 
 def both_passes(module, x, dy):
