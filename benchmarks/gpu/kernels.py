@@ -64,14 +64,17 @@ def _run(tool: str, *arguments: str | Path, text: str = "", folder: str | None =
 
 def _readable(demangled: str) -> str:
     name = _PARAMETERS.sub("", _NOISE.sub("", demangled)).replace(" >", ">")
-    return name.removeprefix("run_program<").removesuffix(">")
+    return re.sub(r"^run_program<(.*)>$", r"\1", name)
 
 
 def _in_cubin(cubin: Path) -> Iterator[Kernel]:
     usage = _USAGE.findall(_run("cuobjdump", "--dump-resource-usage", cubin))
     if not usage:
         return
-    codes = dict(sass.kernels(_run("nvdisasm", "--print-code", cubin)))
+    listing = _run("nvdisasm", "--print-code", cubin)
+    if not re.search(r"\.target\s+sm_90|EF_CUDA_SM90", listing):
+        raise SystemExit(f"{cubin} is not compiled for sm_90")
+    codes = dict(sass.kernels(listing))
     names = _run(
         "c++filt", "--no-recurse-limit", "--no-params", text="\n".join(u[0] for u in usage)
     )

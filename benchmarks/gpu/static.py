@@ -112,6 +112,10 @@ def main() -> None:
         help="list the kernels of these libraries, objects or cubins",
     )
     options = parser.parse_args()
+    try:
+        wanted = re.compile(options.all or "")
+    except re.error as error:
+        parser.error(f"--all takes a regular expression: {error}")
     folder = Path(os.environ.get("BUILD_WORKING_DIRECTORY", ""))
     files = [folder / file for file in options.files or []]
     own = map(Path, os.environ.get("THNN_CUDA_LIBRARIES", "").split())
@@ -123,7 +127,7 @@ def main() -> None:
     if options.all is None and not options.files:
         print_summary(found)
     else:
-        print_kernels([k for k in found if re.search(options.all or "", k.name)], width=None)
+        print_kernels([k for k in found if wanted.search(k.name)], width=None)
 
 
 if __name__ == "__main__":
