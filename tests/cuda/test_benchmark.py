@@ -1,6 +1,7 @@
 """The GPU benchmark's workloads, shrunk, on the CPU."""
 
 import pytest
+import torch
 
 from benchmarks.gpu import compare
 
@@ -11,3 +12,10 @@ CONTESTS = {name: prepare for _, name, prepare in compare.contests("cpu", larges
 @pytest.mark.parametrize("name", CONTESTS)
 def test_both_sides_do_the_same_job(name, dtype):
     assert compare.error(CONTESTS[name](dtype)) <= compare.TOLERANCES[dtype]
+
+
+@pytest.mark.parametrize(("value", "agrees"), [(2**-23, True), (2**-10, False)])
+def test_only_a_subnormal_result_may_be_off_by_half(value, agrees):
+    want = torch.full([100], value, dtype=torch.float16)
+    found = compare.error(compare.Contest(lambda: 1.5 * want, lambda: want, 0))
+    assert (found <= compare.TOLERANCES[torch.float16]) == agrees
