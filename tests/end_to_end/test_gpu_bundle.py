@@ -143,15 +143,25 @@ def test_what_did_not_run_has_not_passed(start, tests, verdict, status):
     assert (result.status, result.verdicts) == (status, {"interop": verdict}), result.output
 
 
-def test_a_terminated_run_still_ends_with_its_summary(start, tmp_path):
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        ("========= COMPUTE-SANITIZER", "OUT OF TIME"),
+        ("========= Error: Race reported between Write\n=========     and Read at f()", "FAILED"),
+        ("========= Invalid __global__ read of size 4 bytes\n=========     at f()", "FAILED"),
+    ],
+)
+def test_a_terminated_run_still_tells_what_it_found(start, tmp_path, output, verdict):
     mark = tmp_path / "started"
-    tests = f"def test_waits(): open({str(mark)!r}, 'w'), time.sleep(999)"
+    tests = f"def test_waits(): print({output!r}), open({str(mark)!r}, 'w'), time.sleep(999)"
     result = start("interop", "machine", interop=tests)
     while not mark.exists() and result.process.poll() is None:
         time.sleep(0.1)
     result.process.send_signal(signal.SIGTERM)
     assert result.wait().status == 1
     assert "Interrupted\n0 of 2 steps passed" in result.log("summary")
+    assert result.verdicts["interop"] == verdict
+    assert ("at f()" in result.log("summary")) == (verdict == "FAILED")
 
 
 @pytest.mark.parametrize(

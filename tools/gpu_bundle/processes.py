@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,8 @@ from gpu_bundle.steps import Job
 
 BUNDLE = Path(__file__).parents[2]
 GRACE_SECONDS = 2  # for a process to say where it was, and then to die
+# A report of compute-sanitizer: what it found, and on the next line where.
+_FINDING = re.compile(r"={9} (\S.*)\n={9} +((?:at|and) .*)")
 
 
 class Process:
@@ -39,8 +42,15 @@ class Process:
         status = self.popen.returncode
         if status < 0:
             return f"a process was killed by signal {-status} ({signal.strsignal(-status)})"
-        last = self.output.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+        last = self._text().strip().rpartition("\n")[2]
         return f"a process exited with status {status}: {last[:300]}"
+
+    def findings(self) -> list[str]:
+        """A race fails no test, and a sanitizer that is stopped gives no exit status."""
+        return [f"{what[:150]} {where[:150]}" for what, where in _FINDING.findall(self._text())]
+
+    def _text(self) -> str:
+        return self.output.read_text("utf-8", "replace")
 
 
 class Execution:

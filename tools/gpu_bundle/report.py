@@ -41,9 +41,11 @@ def _judge(execution: Execution) -> Result:
     entries = execution.ledger.entries()
     counts = Counter(entry.outcome for entry in entries)
     counts["not reached"] = execution.ledger.waiting()
-    notes = [f"{e.test}: {e.reason}" for e in entries if e.outcome in ("failed", "unfinished")]
+    findings = [finding for process in execution.started for finding in process.findings()]
+    notes = findings.copy()
+    notes += [f"{e.test}: {e.reason}" for e in entries if e.outcome in ("failed", "unfinished")]
     notes += execution.deaths + [f"skipped: {e.reason}" for e in entries if e.outcome == "skipped"]
-    if counts["failed"] or execution.deaths:
+    if findings or counts["failed"] or execution.deaths:
         verdict = Verdict.FAILED
     elif execution.running:
         verdict = Verdict.OUT_OF_TIME

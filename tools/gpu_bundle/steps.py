@@ -25,10 +25,13 @@ _MANY_BLOCKS = [f"tests/cuda/test_{n}.py" for n in ("against_cpu", "networks", "
 
 
 def _sanitized(tool: str, *files: str) -> Job:
-    wrapper = ("compute-sanitizer", "--error-exitcode", "1", "--report-api-errors", "no")
-    in_one_type = ["-k", "float32 or CudaHalf or (modern and cuda_half)"]
-    arguments = [*files, *_MANY_BLOCKS, _PRIMITIVES, *in_one_type]
-    return Job(tool, arguments, max(1, _CORES // 3), (*wrapper, "--tool", tool))
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode=1", "--report-api-errors=no"]
+    wrapper.append("--max-connections=64")  # the default is fewer ports than there are processes
+    if tool != "memcheck":  # cuBLAS's races and barriers are not ours, but what it is passed is
+        wrapper += ["--kernel-name", "kns=thc"]
+    in_some_types = ["-k", "float32 or CudaHalf or (modern and cuda_half)"]
+    arguments = [*files, *_MANY_BLOCKS, _PRIMITIVES, *in_some_types]
+    return Job(tool, arguments, max(1, _CORES // 3), tuple(wrapper))
 
 
 # What a step leaves of its time goes to the later ones, so the longest come last.
