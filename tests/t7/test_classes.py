@@ -19,7 +19,7 @@ from tests.t7.samples import (
     softmax,
     times,
 )
-from tests.t7.writer import Saved, Storage, graph, holding, sizes
+from tests.t7.writer import Function, Saved, Storage, graph, holding, sizes
 from thnn import nn, t7
 
 SQUARES = (IMAGES[..., :4, :] ** 2).reshape(2, 4, 2, 2, 3, 2).sum((3, 5))
@@ -29,6 +29,8 @@ FILTERS = RNG.normal(size=(6, 2, 1, 1))
 GROUPED = np.einsum("goi,bgihw->bgohw", FILTERS.reshape(2, 3, 2), IMAGES.reshape(2, 2, 2, 5, 6))
 DOUBLING = times(2, inplace=True)
 FLAT, ADDING = Saved("View", size=sizes(-1)), Saved("CAddTable", inplace=True)
+FIRST, SECOND = Saved("SelectTable", index=1), Saved("SelectTable", index=2)
+DOUBLING_FIRST = holding("Sequential", FIRST, DOUBLING)
 TUBES = RNG.normal(size=(2, 4, 4))
 UNITS = W / np.linalg.norm(W, axis=1, keepdims=True)
 CASES = [
@@ -227,6 +229,53 @@ CASES = [
     (holding("ConcatTable", graph(1, [(times(2), 0), (ADDING, 0, 1)], [2]), SAME), X, [3 * X] * 2),
     (graph(1, [(FLAT, 0), (DOUBLING, 0)], [1]), X, 2 * X.ravel()),
     (graph(1, [(times(2), 0), (times(3), 0), (ADDING, 1, 2)], [1, 2, 3]), X, [5 * X, 3 * X, 5 * X]),
+    # So did those that took the same item out of a list.
+    (
+        holding("ConcatTable", FIRST, DOUBLING_FIRST, FIRST, SECOND, Saved("CSubTable")),
+        [X, Y],
+        [2 * X, 2 * X, 2 * X, Y, 2 * X - Y],
+    ),
+    (
+        holding(
+            "ConcatTable",
+            holding("Sequential", SECOND, DOUBLING_FIRST),
+            holding("Sequential", SECOND, Saved("CSubTable")),
+        ),
+        [X, [Y, X]],
+        [2 * Y, 2 * Y - X],
+    ),
+    (
+        holding(
+            "ConcatTable",
+            holding("Sequential", holding("ParallelTable", SAME, DOUBLING), FIRST),
+            SECOND,
+        ),
+        [X, Y],
+        [X, 2 * Y],
+    ),
+    (
+        holding("ConcatTable", graph(2, [(DOUBLING, 1)], [2]), FIRST, SECOND),
+        [X, Y],
+        [2 * Y, X, 2 * Y],
+    ),
+    (
+        graph(
+            1, [(FIRST, 0), (DOUBLING_FIRST, 0), (FIRST, 0), (Saved("CSubTable"), 0)], [1, 2, 3, 4]
+        ),
+        [X, Y],
+        [2 * X, 2 * X, 2 * X, 2 * X - Y],
+    ),
+    (graph(1, [(FIRST, 0), (DOUBLING, 1), (FIRST, 0), (SECOND, 0)], [3, 4]), [X, Y], [2 * X, Y]),
+    (holding("ConcatTable", ADDING, SECOND), [X, Y], [X + Y, Y]),
+    (
+        holding(
+            "ConcatTable",
+            holding("Sequential", holding("ConcatTable", SAME, times(3)), DOUBLING_FIRST),
+            SAME,
+        ),
+        X,
+        [2 * X, 2 * X],
+    ),
 ]
 
 
@@ -249,6 +298,42 @@ def test_conventions(load, saved, x, want):
     slope = flat(module.backward(x, output)) @ flat(x)
     assert slope == pytest.approx((ends[0] - ends[1]).sum() / 4e-6, 1e-5, 1e-5)
     assert_close(nn.freeze(module)(x), np.array(want))
+
+
+@pytest.mark.parametrize(
+    ("branches", "message"),
+    [
+        ([ADDING, FIRST], "read after a nn.CAddTable overwrote it"),
+        ([DOUBLING_FIRST, Saved("SelectTable", index=-2)], "count from both ends"),
+        (
+            [
+                holding(
+                    "Sequential",
+                    holding("ConcatTable", SAME, SAME),
+                    holding("ParallelTable", DOUBLING, SAME),
+                )
+            ],
+            "twice in a list",
+        ),
+    ],
+)
+def test_work_in_place_that_cannot_be_followed_is_refused(load, branches, message):
+    with pytest.raises(t7.FormatError, match=message):
+        load(holding("ConcatTable", *branches))
+
+
+def test_a_lua_function_in_place_of_a_method_is_not_ignored(load):
+    own = Function(b"code", [])
+    with pytest.raises(t7.FormatError, match=r"updateOutput of this nn\.Tanh is a Lua function"):
+        load(Saved("Tanh", updateOutput=own))
+    chosen = load(Saved("Tanh", updateOutput=own), classes={"nn.Tanh": "nn.Tanh"})
+    assert_close(chosen(X), np.tanh(X))
+    net = pickle.loads(
+        pickle.dumps(load(holding("Sequential", Saved("Tanh", updateGradInput=own))))
+    )
+    assert_close([net(X), nn.freeze(net)(X)], np.tanh([X, X]))
+    with pytest.raises(NotImplementedError, match="updateGradInput of this"):
+        net.backward(X, X)
 
 
 def test_convolutions_in_groups(load):

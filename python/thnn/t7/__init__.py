@@ -56,7 +56,7 @@ def load(
     with _reading(path, max_bytes) as (value, objects, budget):
         if raw:
             return value
-        converter = Converter(recipes, budget)
+        converter = Converter(recipes, budget, classes or ())
         try:
             return converter.value(value, converter.network)
         except UnknownClass:

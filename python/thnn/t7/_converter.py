@@ -7,7 +7,7 @@ import inspect
 import itertools
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -17,7 +17,7 @@ from thnn._runtime import Tensor, from_dlpack
 from thnn.nn._base import Component
 from thnn.nn._module import Module
 from thnn.t7._reader import VALUE_BYTES
-from thnn.t7._values import Budget, FormatError, Object, Table, described
+from thnn.t7._values import Budget, FormatError, Function, Object, Table, described
 
 # Python recurses through a network to run, print, copy and pickle it.
 MAX_DEPTH = 64
@@ -25,6 +25,9 @@ MODULE_BYTES = 8192
 _REQUIRED: Any = object()
 # Settings that no constructor takes.
 _SWITCHES = {"ceil_mode": bool, "count_include_pad": bool, "weightDecay": float, "threshold": float}
+# A script could put a function of its own in place of one of these methods.
+_FORWARD_METHODS = "forward", "updateOutput", "training", "evaluate"
+_BACKWARD_METHODS = "backward", "updateGradInput", "accGradParameters"
 
 Built = TypeVar("Built", bound=Component)
 Recipe: TypeAlias = Callable[["Saved"], Any] | type[Component]
@@ -35,7 +38,10 @@ class UnknownClass(Exception):
 
 
 class Converter:
-    def __init__(self, recipes: Mapping[str, Recipe], budget: Budget) -> None:
+    def __init__(
+        self, recipes: Mapping[str, Recipe], budget: Budget, chosen: Collection[str]
+    ) -> None:
+        self.chosen = chosen  # the classes whose converters the user gave
         self.recipes, self.budget, self.depth = recipes, budget, 0
         self.latest: dict[Object, Any] = {}
         self.counts: dict[Object, int] = {}
@@ -104,6 +110,8 @@ class Converter:
             saved = Saved(source, self)
             is_class = isinstance(recipe, type) and issubclass(recipe, Component)
             result = saved.build(recipe) if is_class else recipe(saved)
+            if source.class_name not in self.chosen:
+                _refuse_own_methods(source, result)
             train = source.fields.get("train")  # which the kernels took for false if it was 0
             _expect_shallow(self._finish(result, bool(train) if isinstance(train, int) else True))
         except FormatError:
@@ -154,6 +162,24 @@ class Converter:
         if tensor not in self.gradients:
             self.gradients[tensor] = from_dlpack(np.zeros(tensor.shape, tensor.dtype))
         return self.gradients[tensor]
+
+
+def _refuse_own_methods(source: Object, result: Any) -> None:
+    """A module whose gradient alone is unknown still serves for inference."""
+    for method in _FORWARD_METHODS + _BACKWARD_METHODS:
+        if isinstance(result, Component) and isinstance(source.fields.get(method), Function):
+            name = source.class_name
+            message = (
+                f"the {method} of this {name} is a Lua function, which cannot run here. Pass a "
+                f"converter in `classes`, or {{{name!r}: {name!r}}} to ignore the function"
+            )
+            if method in _FORWARD_METHODS or not isinstance(result, Module):
+                raise ValueError(message)
+            vars(result)["update_gradients"] = functools.partial(_refuse, message)
+
+
+def _refuse(message: str, *_: Any, **__: Any) -> None:
+    raise NotImplementedError(message)
 
 
 def _expect_shallow(depth: int) -> None:

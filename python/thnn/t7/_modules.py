@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from thnn._runtime import Tensor
 from thnn.nn._arrays import Value, expect_rank, table
-from thnn.nn._containers import Bottle, Container
+from thnn.nn._containers import Bottle, Container, gradient_of
 from thnn.nn._convolutions import Linear
 from thnn.nn._formula import Formula, summed_to
 from thnn.nn._module import Module, Number
@@ -59,6 +59,29 @@ class ByRank(Container):
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
         return self._chosen(input).update_gradients(input, gradOutput, scale, propagate)
+
+
+class OnItem(Container):
+    """Replaces one item of a list with what its module makes of it."""
+
+    def __init__(self, index: int, module: Module) -> None:
+        super().__init__(module)
+        self.index = index
+
+    def update_output(self, input: Value) -> Value:
+        items = [*table(input, "input")]
+        items[self.index] = self[0].update_output(items[self.index])
+        return items
+
+    def update_gradients(
+        self, input: Value, gradOutput: Value, scale: Number, propagate: bool
+    ) -> Value:
+        terms, index = [*table(gradOutput, "gradOutput", len(input))], self.index
+        terms[index] = gradient_of(self[0], input[index], terms[index], scale, propagate)
+        return terms
+
+    def _shown_settings(self) -> list[str]:
+        return [f"index={self.index}"]
 
 
 class ScaleTable(Formula):

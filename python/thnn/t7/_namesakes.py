@@ -21,7 +21,7 @@ from thnn.t7._fields import (
     untrained,
     weight_shape,
 )
-from thnn.t7._graphs import branches, graph
+from thnn.t7._graphs import branches, graph, sequence
 from thnn.t7._modules import TransposedLinear
 from thnn.t7._values import Object, described
 
@@ -321,7 +321,7 @@ def _weighted_criterion(saved: Saved, kind: Any) -> Any:
     return saved.build(kind, weights=saved.field("weights", np.ndarray, None))
 
 
-@_namesakes("Sequential ParallelTable")
+@_namesakes("ParallelTable")
 def _container(saved: Saved, kind: Any) -> Any:
     return kind(*members(saved))
 
@@ -344,6 +344,7 @@ def _map_table(saved: Saved, kind: Any) -> Any:
 
 
 NAMESAKES |= {
+    "nn.Sequential": sequence,
     "nn.ConcatTable": lambda saved: nn.ConcatTable(*branches(saved)),
     "nn.gModule": graph,
     "nn.Bottle": lambda saved: nn.Bottle(inner_module(saved), saved.field("nInputDim", int, 2)),
