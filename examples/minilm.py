@@ -52,6 +52,13 @@ class Embeddings(nn.Module):
         return self.LayerNorm.update_output(words)  # type: ignore[no-any-return]
 
 
+class IsPadding(nn.Module):
+    """Of [tokens, where they are not padding]. Attention's mask is true for the keys to hide."""
+
+    def update_output(self, input: list[Tensor]) -> Tensor:
+        return input[1].eq(0)
+
+
 def beside_the_mask(**modules: nn.Module) -> nn.Module:
     """Takes [x, mask], and replaces x with what the modules make of that list."""
     return nn.ConcatTable(x=nn.Sequential(**modules), mask=nn.SelectTable(1))
@@ -73,9 +80,10 @@ def encoder_layer() -> nn.Module:
 
 
 def build_network() -> nn.Module:
-    """Takes [tokens, a mask of the keys], and gives the features of each token."""
+    """Takes [tokens, where they are not padding], and gives the features of each token."""
+    features = nn.Sequential(tokens=nn.SelectTable(0), embeddings=Embeddings())
     return nn.Sequential(
-        start=beside_the_mask(tokens=nn.SelectTable(0), embeddings=Embeddings()),
+        start=nn.ConcatTable(x=features, mask=IsPadding()),
         encoder=nn.Sequential(layer=nn.Sequential(*(encoder_layer() for _ in range(LAYERS)))),
         features=nn.SelectTable(0),
     )

@@ -80,7 +80,7 @@ def large():
         (nn.Attention(causal=True), [*heads(2, 300, 290, 2, 8, 8), added(1, 2, 300, 290)]),
         (nn.Attention(scale=0.2), [*heads(1, 130, 600, 1, 33, 17), allowed(1, 1, 130, 600)]),
         (nn.Attention(), [*heads(5, 9, 7, 4, 8, 8), added(5, 4, 9, 7)]),
-        (nn.MultiheadAttention(48, 4), [(3, 20, 48), allowed(3, 1, 1, 20)]),
+        (nn.MultiheadAttention(48, 4), [(3, 20, 48), ~allowed(3, 1, 1, 20)]),
     ]
 
 

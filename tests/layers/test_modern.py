@@ -77,7 +77,8 @@ def multihead(m, *inputs):
         linear(own, x).reshape(-1, x.shape[-2], m.heads, m.features // m.heads)
         for own, x in zip(m.projections(), inputs, strict=False)
     ]
-    return linear(m.out_proj, attention(m, *split, *inputs[3:]).reshape(inputs[0].shape))
+    masks = [~x if x.dtype == bool else x for x in inputs[3:]]
+    return linear(m.out_proj, attention(m, *split, *masks).reshape(inputs[0].shape))
 
 
 REFERENCES = {
@@ -213,7 +214,7 @@ def test_a_query_that_sees_no_key_gives_and_passes_zeros():
 
 
 def test_a_mask_may_hold_any_integers():
-    module, (*inputs, mask), _ = modern.drawn(modern.large()[-1])
+    module, (*inputs, mask), _ = modern.drawn(modern.large()[-3])
     np.testing.assert_array_equal(module([*inputs, mask * 256]), module([*inputs, mask]))
 
 
@@ -272,3 +273,10 @@ def test_a_grouped_convolution_follows_a_change_of_its_padding():
 def test_bad_arguments_are_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_multihead_attention_refuses_a_mask_of_integers():
+    layer, input = nn.MultiheadAttention(4, 2), [np.ones((1, 3, 4)), np.ones((1, 1, 1, 3), int)]
+    for network in layer, nn.freeze(layer):
+        with pytest.raises(TypeError, match="true for the keys to hide"):
+            network(input)

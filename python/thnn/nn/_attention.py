@@ -9,7 +9,7 @@ from thnn._runtime import Tensor
 from thnn._tensors.interop import is_real
 from thnn.nn._arrays import Value, add_up, single
 from thnn.nn._convolutions import Linear
-from thnn.nn._heads import attention_inputs, by_heads
+from thnn.nn._heads import attention_inputs, attention_mask, by_heads
 from thnn.nn._kernel_caller import Declared
 from thnn.nn._layer import Layer, draw_parameters
 from thnn.nn._memory import go_back_from, remembered
@@ -70,9 +70,10 @@ class Projection(NamedTuple):
 class MultiheadAttention(Declared, Module):
     """Projects [batch,] length, features to queries, keys and values, attends, and projects back.
 
-    It takes x, [x, mask], [query, key, value] or [query, key, value, mask]. The mask, `causal` and
-    `scale` are those of `Attention`. Its parameters are named as in PyTorch's class, or if they are
-    not `packed`, are those of the layers q_proj, k_proj, v_proj and out_proj.
+    It takes x, [x, mask], [query, key, value] or [query, key, value, mask]. As in PyTorch's class,
+    a boolean mask is true for the keys to hide. Otherwise the mask, `causal` and `scale` are those
+    of `Attention`. Its parameters are named as in PyTorch's class, or if they are not `packed`, are
+    those of the layers q_proj, k_proj, v_proj and out_proj.
     """
 
     features: int
@@ -127,7 +128,8 @@ class MultiheadAttention(Declared, Module):
             for name, x, own in zip("qkv", inputs, self.projections(), strict=False)
         ]
         memory._projected = [by_heads(x, self.heads) for x in projected]
-        joined = self.attention.update_output(memory._projected + inputs[3:])
+        memory._projected += map(attention_mask, inputs[3:])
+        joined = self.attention.update_output(memory._projected)
         memory._joined, memory.went_back_from = joined.view(inputs[0].shape), None
         return self.out_proj.update_output(memory._joined)
 
@@ -139,7 +141,7 @@ class MultiheadAttention(Declared, Module):
         go_back_from(memory, input, True)
         joined = self.out_proj.update_gradients(attended, gradOutput, scale, True)
         gradients = self.attention.update_gradients(
-            memory._projected + inputs[3:], by_heads(joined, self.heads), scale, True
+            memory._projected, by_heads(joined, self.heads), scale, True
         )
         for index, own in enumerate(self.projections()):
             x = inputs[index]

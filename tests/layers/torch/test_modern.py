@@ -37,7 +37,8 @@ def multihead(m, p, *inputs):
         F.linear(x, *pair).view(-1, x.shape[-2], m.heads, m.features // m.heads)
         for x, pair in zip(inputs, pairs, strict=False)
     ]
-    y = attention(m, p, *heads, *inputs[3:]).reshape(inputs[0].shape)
+    masks = [~x if x.dtype == torch.bool else x for x in inputs[3:]]
+    y = attention(m, p, *heads, *masks).reshape(inputs[0].shape)
     return F.linear(y, p["out_proj.weight"], p.get("out_proj.bias"))
 
 
@@ -73,4 +74,5 @@ def test_the_weights_of_pytorchs_multihead_attention_load_as_they_are():
     is_padding = torch.arange(5) >= torch.tensor([[5], [2]])
     want = theirs(x, x, x, key_padding_mask=is_padding)[0].detach()
     own = nn.MultiheadAttention(24, 3).load_state_dict(theirs.state_dict())
-    np.testing.assert_allclose(own([x, ~is_padding[:, None, None]]), want, atol=1e-6)
+    for network in own, nn.freeze(own):
+        np.testing.assert_allclose(network([x, is_padding[:, None, None]]), want, atol=1e-6)

@@ -9,7 +9,7 @@ from thnn.nn._arrays import Value, single
 from thnn.nn._frozen.blocks import Pool, Rows, readable
 from thnn.nn._frozen.convolution import Convolution
 from thnn.nn._frozen.steps import LINEAR, OwnStep, Pooled, Step
-from thnn.nn._heads import attention_inputs, by_heads
+from thnn.nn._heads import attention_inputs, attention_mask, by_heads
 
 
 class Dense(Convolution):
@@ -55,5 +55,5 @@ class Heads(Pooled):
         query, *others = map(readable, inputs)
         split = [by_heads(x, self.heads) for x in (query, *others[:2])]
         output = pool.take()
-        mask = [x for x in others[2:] if x is not None]
+        mask = [attention_mask(x) for x in others[2:] if x is not None]
         return Rows(self._call_into(output, split + mask, query).view(query.shape), output)
