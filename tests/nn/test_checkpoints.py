@@ -162,3 +162,22 @@ def test_a_pickle_holds_the_parameters_and_gradients_but_no_buffer():
     net = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), Gated())
     net(np.ones((1000, 64)))
     assert len(pickle.dumps(net)) < 1.05 * 2 * sum(w.numel() * 4 for w in net.parameters()[0])
+
+
+@pytest.mark.parametrize(
+    ("make", "shape"),
+    [
+        (lambda: nn.SpatialFractionalMaxPooling(2, 2, 8, 8), (2, 20, 20)),
+        (lambda: nn.VolumetricFractionalMaxPooling(2, 2, 2, 8, 8, 8), (2, 20, 20, 20)),
+    ],
+)
+def test_fixed_pooling_regions_are_saved(make, shape):
+    first, second = (nn.Sequential(make().fix_pooling_regions()) for _ in range(2))
+    inputs = [np.random.default_rng(0).normal(size=(batch, *shape)) for batch in (1, 3)]
+    want, state = [first(x) for x in inputs], load(save(first.state_dict()))
+    second(inputs[0])
+    second.load_state_dict(state)
+    np.testing.assert_equal([second(x) for x in inputs], want)
+    np.testing.assert_equal(second.load_state_dict({})(inputs[0]), want[0])
+    with pytest.raises(ValueError, match=r"region_samples\.1x2 has shape"):
+        second.load_state_dict({"0.region_samples.1x2": np.zeros(2)})

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,6 +113,31 @@ def test_a_layer_that_joins_plain_data_is_seen():
         assert len(paths(holder)) == count + 1
     holder.sizes["n"] = nn.Tanh()
     assert paths(holder) == ["names.1", "sizes.n", "pairs.0.0", "later.1"]
+
+
+def test_layers_in_a_namespace_are_children():
+    holder = Holder(parts=SimpleNamespace(drop=nn.Dropout()), later=SimpleNamespace(size=3))
+    assert not holder.evaluate().parts.drop.is_training
+    holder.later.gain = nn.PReLU()
+    assert list(holder.named_parameters()) == ["later.gain.weight"]
+    holder.parts.drop = holder.parts
+    assert list(pickle.loads(pickle.dumps(holder)).state_dict()) == ["later.gain.weight"]
+
+
+@pytest.mark.parametrize(
+    ("place", "finds"),
+    [
+        (200, lambda holder, _: holder.named_parameters()),
+        (50, lambda holder, _: holder.state_dict()),
+        (50, lambda holder, layer: holder.evaluate() and not layer.is_training),
+        (50, lambda holder, layer: holder.double() and layer.weight.dtype == np.float64),
+    ],
+)
+def test_a_layer_that_joins_a_long_list_is_seen(place, finds):
+    holder, layer = Holder(items=[0] * 200), nn.PReLU()
+    holder(X)
+    holder.items.insert(place, layer)
+    assert finds(holder, layer)
 
 
 def test_plain_data_is_not_surveyed_at_each_call(monkeypatch):

@@ -204,3 +204,59 @@ def test_importing_thnn_loads_neither_torch_nor_the_modules():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "thnn" in loaded
     assert not {"torch", "thnn.torch", "thnn.nn"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    "net",
+    [
+        nn.Sequential(nn.Linear(4, 4), nn.Tanh()),
+        nn.Concat(1, nn.Identity(), nn.Tanh()),
+        nn.Bottle(nn.Sigmoid()),
+        nn.gModule(nn.Linear(4, 4), nn.Tanh()),
+        nn.Sequential(nn.SplitTable(0), nn.MapTable(nn.Tanh()), nn.JoinTable(0)),
+        nn.GRU(4, 4, return_state=False),
+    ],
+)
+@pytest.mark.parametrize("rows", [6, 2000])
+def test_backward_takes_only_the_input_of_the_last_forward(net, rows):
+    x = np.resize(X, (rows, 4))[: 6 if isinstance(net, nn.GRU) else None]
+    y = net(x)
+    want = net.backward(x, y)
+    for same in x.copy(), x[:], np.asfortranarray(x), thnn.tensor(x):
+        net(x)
+        np.testing.assert_array_equal(net.backward(same, y), want)
+    net.zero_grad()
+    net(5 * x)
+    with pytest.raises(RuntimeError, match="another input than the last forward"):
+        net.backward(x, y)
+    assert not any(np.any(gradient.numpy()) for gradient in net.parameters()[1])
+    assert net.backward(5 * x, y).shape == x.shape
+
+
+def test_backward_takes_another_input_where_that_is_right():
+    linear, inner = nn.Linear(4, 4), nn.Sequential(nn.Linear(4, 4), nn.Tanh())
+    want = [net.backward(X, net(X) * 0 + X) for net in (linear, inner)]
+    linear(5 * X)
+    np.testing.assert_array_equal(linear.backward(X, X), want[0])
+    for forward in nn.Sequential(inner), lambda x: inner.update_output(thnn.tensor(x)):
+        inner(5 * X)
+        forward(X)
+        np.testing.assert_array_equal(inner.backward(X, X), want[1])
+    for x in X, np.tile(X, (300, 1)):
+        want, buffer = inner.backward(x, inner(x)), x.copy()
+        y = inner(buffer)
+        buffer[:] = 0
+        np.testing.assert_array_equal(inner.backward(x, y), want)
+    holed = np.where(X > 1, np.nan, X)
+    assert np.isnan(inner.backward(holed.copy(), inner(holed))).any()
+
+
+def test_backward_notices_that_a_shared_trunk_has_run_on_another_input():
+    trunk = nn.Sequential(nn.Linear(4, 4), nn.Tanh())
+    first, second = (nn.Sequential(trunk, nn.Linear(4, 4)) for _ in range(2))
+    want = first.backward(X, first(X) * 0 + X)
+    first(X), second(X)
+    np.testing.assert_array_equal(first.backward(X, X), want)
+    first(X), second(5 * X)
+    with pytest.raises(RuntimeError, match="another input than the last forward"):
+        first.backward(X, X)

@@ -243,6 +243,39 @@ def test_overlapping_training_calls_are_refused(paused):
     np.testing.assert_array_equal(net.backward(XS[0], net(XS[0])), want[0])
 
 
+def test_a_network_in_use_is_not_changed():
+    pause = Pause()
+    net = network(Hook(pause)).evaluate()
+    state = net.state_dict()
+    zeros = {name: 0 * x for name, x in state.items()}
+    with pause.during(net, XS[0]) as call:
+        for change in net.double, net[0].double, net.reset, net.clear_state:
+            with pytest.raises(RuntimeError, match="cannot be converted"):
+                change()
+        with pytest.raises(RuntimeError, match="cannot be converted"):
+            net.load_state_dict(zeros)
+        assert network().double()(XS[0]).dtype == np.float64
+    np.testing.assert_equal([net.state_dict(), net(XS[0])], [state, call.result()])
+
+
+def test_a_call_waits_for_a_conversion():
+    pause = Pause()
+
+    class Slow(nn.Sequential):
+        def clear_state(self):
+            pause()
+            return super().clear_state()
+
+    net = Slow(network()).evaluate()
+    net(XS[0])
+    with ThreadPoolExecutor(1) as other:
+        with pause.during(net.double):
+            late = other.submit(net, XS[0])
+            with pytest.raises(TimeoutError):
+                late.result(0.05)
+        np.testing.assert_array_equal(late.result(), net(XS[0]), strict=True)
+
+
 def test_backward_follows_the_forward_that_got_its_input():
     net, ones = nn.Sequential(nn.Square(), nn.Dropout()), np.ones((6, 4))
     with ThreadPoolExecutor(1) as other:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from thnn._runtime import BFloat16Tensor, DoubleTensor, FloatTensor, HalfTensor, Tensor
 from thnn.nn._arrays import as_tensor, converted
+from thnn.nn._calls import alone
 from thnn.nn._memory import expose, running
-from thnn.nn._states import Layout
+from thnn.nn._states import Layout, Loading
 from thnn.nn._structure import (
     Node,
     Structure,
@@ -50,6 +51,7 @@ class Component(Node):
     def _remember_in_thread(self, name: str, value: Any) -> bool:
         """Lets a call read back what it assigns. Returns whether that is for this thread alone."""
         call = running.get(threading.get_ident())
+        call = None if call is None or call.is_alone else call
         if name.startswith("_"):
             own = vars(self._thread_workspace.own)
             is_working = call is not None and not holds_layers(value) and expose(type(self), name)
@@ -69,8 +71,8 @@ class Component(Node):
         super().__delattr__(name)
         Structure.edition = object()
 
-    def _self_and_descendants(self) -> list[Any]:
-        return [self, *structure_of(self).modules]
+    def _self_and_descendants(self, thorough: bool = True) -> list[Any]:
+        return [self, *structure_of(self, thorough).modules]
 
     def add_state(self, name: str, values: Any) -> Tensor:
         """Keeps a copy of an array, which is converted and saved but not trained."""
@@ -93,6 +95,14 @@ class Component(Node):
         """The forms in which PyTorch keeps the stored tensor of this name, which has that shape."""
         return [Layout(shape)]
 
+    def _drawn_state(self) -> dict[str, Any]:
+        """Arrays that calls have made and that must last, so a state dict may have any or none."""
+        return {}
+
+    def _read_drawn_state(self, loading: Loading, path: str) -> list[Tensor]:
+        """Those in a state dict. A class that finds any takes them in `_set_drawn_state`."""
+        return []
+
     def buffer(self, name: str, like: Tensor) -> Tensor:
         """This thread's resizable tensor of the type of `like`, which lasts from call to call."""
         own, key = vars(self._thread_workspace.own), f"_{name}"
@@ -104,11 +114,13 @@ class Component(Node):
 
     def clear_state(self) -> Self:
         """Frees the buffers of every thread. `backward` then needs a new `forward`."""
-        for module in self._self_and_descendants():
-            module._thread_workspace.shared.clear()
-            kept = {*module._lasting_attributes(), "_thread_workspace"}
-            for name in vars(module).keys() - kept:
-                delattr(module, name)
+        modules = self._self_and_descendants()
+        with alone(self):
+            for module in modules:
+                module._thread_workspace.shared.clear()
+                kept = {*module._lasting_attributes(), "_thread_workspace"}
+                for name in vars(module).keys() - kept:
+                    delattr(module, name)
         return self
 
     def convert(self, prototype: Tensor) -> Self:
@@ -119,11 +131,12 @@ class Component(Node):
         places = [(m, name, m.stored_tensor(name)) for m in modules for name in m.stored]
         # All copies come first, so that a failure changes nothing. Shared tensors stay shared.
         copies = {id(tensor): converted(tensor, prototype) for _, _, tensor in places}
-        for module, name, tensor in places:
-            setattr(module, name, copies[id(tensor)])
-        for module in modules:
-            module.prototype = prototype.new()
-        return self.clear_state()
+        with alone(self):
+            for module, name, tensor in places:
+                setattr(module, name, copies[id(tensor)])
+            for module in modules:
+                module.prototype = prototype.new()
+            return self.clear_state()
 
     def _expect_convertible(self, prototype: Tensor) -> None:
         """Raises if this component would give wrong results in that element type."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 import traceback
+from collections.abc import Iterator
 from threading import get_ident
 from typing import Any, ClassVar, NamedTuple
 
-from thnn.nn._arrays import same_values
-from thnn.nn._memory import Memory, Workspace, running
+from thnn.nn._arrays import Value, accept, glimpse, same_values, same_view
+from thnn.nn._memory import Memory, Stamp, Workspace, running
 from thnn.nn._structure import Structure, structure_of
 
 _call_ended = threading.Condition()
@@ -30,6 +32,7 @@ class Trail(NamedTuple):
     thread: threading.Thread
     structure: Structure
     memories: list[Memory]
+    stamp: Stamp
 
 
 class Turn(NamedTuple):
@@ -49,6 +52,7 @@ class Call:
 
     root: Any = None  # while it runs, and only if it is outermost
     writes = False  # gradients or parameters
+    is_alone = False  # it replaces tensors or buffers, which no other call may be using
     # Of a backward call: the forward that it follows, and the thread whose memories it borrowed.
     forward: Call | None = None
     lender: int | None = None
@@ -57,20 +61,24 @@ class Call:
     given: Any = None
     output: Any = None
     had_backward = False
+    stamp: Stamp | None = None
+    glimpsed: Any = None
 
     def begin(self, root: Any, writes: bool = False) -> Structure:
-        self.structure = structure = structure_of(root)
+        self.structure = structure_of(root)
         self.thread = thread = get_ident()
         if thread not in running:
             self.root, self.writes = root, writes
             running[thread] = self
             if len(running) > 1:
                 self._give_way()
-        return structure
+        return self.structure
 
     def end(self) -> None:
         if self.root is None:
             return
+        if self.forward is not None and self.forward.stamp is not None:
+            self.forward.stamp.matches = None
         if self.set_aside:
             for workspace, memory in self.set_aside:
                 workspace.own = memory
@@ -94,31 +102,56 @@ class Call:
         for other in running.copy().values():
             if other is self:
                 return
+            if (self.is_alone or other.is_alone) and self._overlaps(other):
+                if self.is_alone:
+                    raise RuntimeError(
+                        "another thread is in a call of this network, so it cannot be converted, "
+                        "loaded, reset or cleared: wait for that call, or change a copy"
+                    )
+                other._wait()
+                self.structure = structure_of(self.root)
             if other.root is not None and not in_training.isdisjoint(other.structure.identities):
                 raise RuntimeError(
                     "another thread is in a call of this network, which is in training mode: call "
                     "evaluate() to serve several threads, or give each a copy to train"
                 )
             if other.writes and (other.lender == self.thread or gradients & other._gradients()):
-                with _call_ended:
-                    while other.root is not None:
-                        _call_ended.wait()
+                other._wait()
+
+    def _overlaps(self, other: Call) -> bool:
+        is_apart = self.structure.identities.isdisjoint(other.structure.identities)
+        return other.root is not None and not is_apart
+
+    def _wait(self) -> None:
+        with _call_ended:
+            while self.root is not None:
+                _call_ended.wait()
 
     def begin_forward(self, root: Any) -> Structure:
         structure = self.begin(root)
         root._thread_workspace.own.last_forward = None
         return structure
 
-    def record(self, given: Any, output: Any) -> None:
-        """Makes this the forward call that a backward call may follow."""
+    def record(self, given: Any, output: Any, input: Value = None) -> None:
+        """Makes this the forward call that a backward call may follow.
+
+        With `input`, the tensors made of `given`, `check_input` can compare the two calls.
+        """
         if self.root is None:
             return
         workspace = self.root._thread_workspace
         trail = workspace.trail
         if trail is None or trail.structure is not self.structure:
             memories = [module._thread_workspace.own for module in self._modules()]
-            trail = workspace.trail = Trail(threading.current_thread(), self.structure, memories)
+            trail = workspace.trail = Trail(
+                threading.current_thread(), self.structure, memories, Stamp()
+            )
         self.given, self.output = given, output
+        if input is not None:
+            self.glimpsed = glimpse(given, input)
+            self.stamp = stamp = trail.stamp
+            for memory in trail.memories:
+                memory.went_back_from = stamp
         trail.memories[0].last_forward = self
         workspace.shared.latest = self, trail
         turn = Call.turn
@@ -127,6 +160,23 @@ class Call:
         if workspace.shared.turn is not turn:
             for module in self._modules():
                 module._thread_workspace.shared.turn = turn
+
+    def check_input(self, given: Any, input: Value, like: Any) -> None:
+        """If the forward call got another, the modules that remember it will refuse."""
+        forward = self.forward
+        if forward is not None and forward.stamp is not None:
+            is_same = forward.given is given
+            forward.stamp.matches = is_same or forward._may_have_got(given, input, like)
+
+    def _may_have_got(self, given: Any, input: Value, like: Any) -> bool:
+        if same_view(self.given, given):
+            return True
+        try:
+            earlier = accept(self.given, like)
+        except (BufferError, RuntimeError, TypeError, ValueError):  # its owner has freed it
+            return True
+        # A buffer that was filled anew no longer tells what this call got.
+        return same_values(earlier, input) or glimpse(self.given, earlier) != self.glimpsed
 
     def begin_backward(self, root: Any, given: Any) -> Structure:
         """Also puts in place the memories of the forward call that got `given`."""
@@ -183,6 +233,18 @@ class Call:
         for workspace, memory in zip(workspaces, trail.memories, strict=True):
             workspace.own = memory
         return theirs
+
+
+@contextlib.contextmanager
+def alone(root: Any) -> Iterator[None]:
+    """Refuses while another thread is in a call of the network, and holds up those that come."""
+    call = Call()
+    call.is_alone = True
+    try:
+        call.begin(root, True)
+        yield
+    finally:
+        call.end()
 
 
 def name_layer(error: Exception, root: Any) -> None:

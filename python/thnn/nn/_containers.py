@@ -107,7 +107,7 @@ class Sequential(Container):
         inputs, index = getattr(memory, "_inputs", None), len(self.modules)
         if inputs is None or len(inputs) != index:
             raise RuntimeError(NEEDS_FORWARD)
-        go_back_from(memory, input, index > 1)
+        go_back_from(memory, input, index > 1, inputs[0] if index else None)
         for module in reversed(self.modules.values()):
             index -= 1
             own_input, wanted = inputs[index] if index else input, propagate or index > 0
@@ -267,12 +267,14 @@ class MapTable(_Wrapper):
         for index, item in enumerate(table(input, "input")):
             with self._using(kept[index] if self.keeps_buffers else {}) as module:
                 outputs.append(module.update_output(item))
+        self._thread_workspace.own.went_back_from = None
         return outputs
 
     def update_gradients(
         self, input: Value, gradOutput: Value, scale: Number, propagate: bool
     ) -> Value:
         kept, gradients = remembered(self, "_items"), []
+        go_back_from(self._thread_workspace.own, input, True)
         for index, part in enumerate(table(gradOutput, "gradOutput", len(table(input, "input")))):
             with self._using(kept[index]) as module:
                 gradients.append(gradient_of(module, input[index], part, scale, propagate))

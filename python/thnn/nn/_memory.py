@@ -21,6 +21,13 @@ _ABSENT: Any = object()
 running: dict[int, Call] = {}
 
 
+class Stamp:
+    """What a network's forward call leaves in each of its modules."""
+
+    # During a backward call of that network, whether it got the same input. Otherwise None.
+    matches: bool | None = None
+
+
 class Memory:
     """One thread's working memory for one module.
 
@@ -29,7 +36,7 @@ class Memory:
     """
 
     last_forward: Call | None = None
-    # The input of the last backward call, unless a forward call has come since.
+    # The input of the last backward call. After a forward call, None or that call's `Stamp`.
     went_back_from: Any = None
     # An empty tensor of the type that the kernels were chosen for.
     _like: Any = None
@@ -144,10 +151,20 @@ def remembered(module: Any, name: str) -> Any:
     return value
 
 
-def go_back_from(memory: Memory, input: Any, remembers: bool) -> None:
-    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
-    earlier = memory.went_back_from
-    if remembers and earlier is not None and not same_values(earlier, input):
+def go_back_from(memory: Memory, input: Any, remembers: bool, got: Any = None) -> None:
+    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it.
+
+    `got` is the input of that call, which counts if another network made it.
+    """
+    earlier = memory.went_back_from if remembers else None
+    if type(earlier) is Stamp:
+        matches = earlier.matches
+        if not (matches or (matches is None and (got is None or same_values(got, input)))):
+            raise RuntimeError(
+                "backward got another input than the last forward call, but the layer remembers "
+                "only that call: call forward on this input first"
+            )
+    elif earlier is not None and not same_values(earlier, input):
         raise RuntimeError(
             "backward ran twice, for different inputs, but the layer remembers only its last "
             "forward call: use a layer of its own in each place, or call forward again"

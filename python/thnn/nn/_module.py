@@ -13,7 +13,7 @@ from thnn._runtime import FloatTensor, Tensor
 from thnn._unmarked import gradient_name
 from thnn.nn._arrays import Value, accept, as_tensor, converted, first_leaf, hand_out
 from thnn.nn._base import Component
-from thnn.nn._calls import Call, name_layer
+from thnn.nn._calls import Call, alone, name_layer
 from thnn.nn._memory import running
 from thnn.nn._states import Layout, Loading, Rule, Unmatched
 from thnn.nn._structure import Structure, joined, structure_of
@@ -74,9 +74,10 @@ class Module(Component):
         call = Call()
         try:
             structure = call.begin_forward(self)
-            output = self.update_output(accept(input, self._input_type(structure)))
+            tensors = accept(input, self._input_type(structure))
+            output = self.update_output(tensors)
             if self.keeps_buffers:
-                call.record(input, output)
+                call.record(input, output, tensors)
             return hand_out(output, input)
         except Exception as error:
             name_layer(error, self)
@@ -119,6 +120,7 @@ class Module(Component):
         try:
             like = self._input_type(call.begin_backward(self, input))
             tensors = accept(input, like)
+            call.check_input(input, tensors, like)
             incoming = accept(gradOutput, first_leaf(tensors) if like is None else like)
             gradInput = self.update_gradients(tensors, incoming, scale, propagate)
             return hand_out(gradInput, input) if propagate else None
@@ -188,8 +190,9 @@ class Module(Component):
         """Draws the parameters anew: as at the start, or with the standard deviation `stdv`."""
         if stdv is not None and not 0 <= stdv < np.inf:
             raise ValueError(f"reset: stdv must be at least 0 and finite, but is {stdv}")
-        self._reset_own(stdv)
-        self._tell_children("reset", *([] if stdv is None else [stdv]))
+        with alone(self):
+            self._reset_own(stdv)
+            self._tell_children("reset", *([] if stdv is None else [stdv]))
         return self
 
     def _reset_own(self, stdv: Number | None) -> None:
@@ -224,7 +227,7 @@ class Module(Component):
                 member.release()
 
     def _set_mode(self, is_training: bool, keeps_buffers: bool) -> Self:
-        for module in self._self_and_descendants():
+        for module in self._self_and_descendants(thorough=not is_training):
             if isinstance(module, Module):
                 module.is_training, module.keeps_buffers = is_training, keeps_buffers
         return self
@@ -239,10 +242,13 @@ class Module(Component):
 
     def state_dict(self) -> dict[str, NDArray[Any]]:
         """Copies of the parameters and running statistics, named like "0.weight"."""
-        return {
+        state = {
             key: module.stored_tensor(name).cpu().numpy().copy()
             for key, module, name in self._saved_tensors()
         }
+        for path, module in self.named_modules():
+            state |= {joined(path, name): x.copy() for name, x in module._drawn_state().items()}
+        return state
 
     @overload
     def load_state_dict(
@@ -290,6 +296,11 @@ class Module(Component):
                     layouts = [Layout(shape), Layout((shape[0], math.prod(shape[1:])))]
                 source = loading.reals(key, shape, layouts)
                 pairs += [(target, source)] if key in loading.keys else []
-        for target, source in pairs:
-            target.copy_(source)
+            drawn = [(m, m._read_drawn_state(loading, path)) for path, m in self.named_modules()]
+        with alone(self):
+            for target, source in pairs:
+                target.copy_(source)
+            for module, tensors in drawn:
+                if tensors:
+                    module._set_drawn_state(tensors)
         return self if strict else loading.unmatched

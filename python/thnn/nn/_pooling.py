@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Self
+import re
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from thnn._tensors.interop import digits_of
 from thnn.nn._arrays import Value, expect_rank, single
 from thnn.nn._layer import Layer
 from thnn.nn._module import Number
+from thnn.nn._states import Loading
+from thnn.nn._structure import joined
 
 _STRIDE_IS_WINDOW = {"dW": "kW", "dH": "kH"}
 
@@ -166,6 +169,20 @@ class _Fractional(Layer):
         regions = vars(self).setdefault("region_samples", {})
         if samples is not None:
             regions.setdefault(samples.shape, samples.cpu().numpy().copy())
+
+    def _drawn_state(self) -> dict[str, Any]:
+        regions = vars(self).get("region_samples", {}) if self.fixed_regions else {}
+        return {f"region_samples.{shape[0]}x{shape[1]}": x for shape, x in [*regions.items()]}
+
+    def _read_drawn_state(self, loading: Loading, path: str) -> list[Tensor]:
+        pattern = re.escape(joined(path, "region_samples")) + r"\.(\d+)x(\d+)"
+        found = filter(None, (re.fullmatch(pattern, name) for name in loading.keys))
+        return [loading.reals(x[0], (int(x[1]), int(x[2]), len(self.axes))) for x in found]
+
+    def _set_drawn_state(self, tensors: list[Tensor]) -> None:
+        vars(self.clear_state()).pop("region_samples", None)
+        for samples in tensors:
+            self._keep(samples)
 
     def _fixed_samples(self, input: Tensor, shape: tuple[int, ...]) -> Tensor:
         """The same in every thread: those of the last call if they fit, or else new ones."""

@@ -8,13 +8,14 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from operator import is_
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from thnn._runtime import Tensor
 from thnn.nn._memory import LazyWorkspace
 
 _COLLECTIONS = list, tuple, dict, deque, set, frozenset
-# A longer collection without layers, such as a vocabulary, is not looked over at each call.
+# Of a longer collection without layers, such as a vocabulary, a call looks at the last item alone.
 _SHORT = 100
 
 
@@ -43,11 +44,11 @@ class Node:
             for name, member in self._container_members().items():
                 yield from member.named_modules(joined(path, name))
         else:
-            for name, module in structure_of(self).named:
+            for name, module in structure_of(self, thorough=True).named:
                 yield joined(path, name), module
 
 
-_HOLDERS = Node, *_COLLECTIONS
+_HOLDERS = Node, SimpleNamespace, *_COLLECTIONS
 
 
 def _lists_itself(module: Node) -> bool:
@@ -80,14 +81,27 @@ def layers_in(
     """The components in a value, however it nests. `opened` collects the collections on the way."""
     if isinstance(value, Node):
         yield name, value
-    elif isinstance(value, _COLLECTIONS) and id(value) not in opened and len(value) <= longest:
+    elif isinstance(value, SimpleNamespace):
+        yield from layers_in(vars(value), name, opened, longest)
+    elif isinstance(value, _COLLECTIONS) and id(value) not in opened:
         opened[id(value)] = value
+        if len(value) > longest:
+            value = _last_of(value)
         kinds = set(map(type, value.values() if isinstance(value, dict) else value))
         if any(issubclass(kind, _HOLDERS) for kind in kinds):
             is_ordered = not isinstance(value, set | frozenset)
             for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
                 place = joined(name, key if is_ordered else "{}")
                 yield from layers_in(item, place, opened, longest)
+
+
+def _last_of(items: Any) -> list[Any]:
+    if isinstance(items, set | frozenset):
+        return []
+    try:
+        return [next(reversed(items.values() if isinstance(items, dict) else items))]
+    except (RuntimeError, StopIteration):  # another thread is changing it
+        return []
 
 
 def holds_layers(value: Any, longest: int = sys.maxsize) -> bool:
@@ -169,10 +183,10 @@ class Structure:
                 continue
             if holds_layers(value):
                 yield from layers_in(value, name, opened)
-            elif isinstance(value, _COLLECTIONS) and not _is_constant(value):
+            elif not _is_constant(value):
                 self.unfilled.append((None if holder is root else holder, name))
 
-    def is_current(self, root: Node) -> bool:
+    def is_current(self, root: Node, longest: int) -> bool:
         if self.made_at is not Structure.edition:
             return False
         if self.views:
@@ -180,7 +194,7 @@ class Structure:
             if len(now) != len(then) or not all(map(is_, now, then)):
                 return False
         for holder, name in self.unfilled:
-            if holds_layers(vars(root if holder is None else holder).get(name), _SHORT):
+            if holds_layers(vars(root if holder is None else holder).get(name), longest):
                 return False
         return True
 
@@ -211,10 +225,11 @@ def _require_names(paths: Iterable[str]) -> None:
         taken.add(path)
 
 
-def structure_of(root: Node) -> Structure:
+def structure_of(root: Node, thorough: bool = False) -> Structure:
+    """Only if `thorough` does it look through long collections that held no layer."""
     shared = root._thread_workspace.shared
     structure = shared.structure
-    if structure is not None and structure.is_current(root):
+    if structure is not None and structure.is_current(root, sys.maxsize if thorough else _SHORT):
         return structure
     shared.forget_structure()
     structure = shared.structure = Structure(root)
