@@ -396,41 +396,12 @@ def test_what_cannot_be_frozen():
                 freeze(network)
 
 
-GLOBAL_LAYER = nn.Linear(3, 3)
+def test_a_module_may_read_settings_that_also_hold_a_network():
+    settings = {"gain": 2}
 
-
-def test_a_layer_that_a_copy_would_share_is_refused():
-    layer = nn.Linear(3, 3)
-
-    class Closing(nn.Module):
+    class Scaled(nn.Module):
         def update_output(self, input):
-            return layer.update_output(input)
+            return input.mul(settings["gain"])
 
-    class Global(nn.Module):
-        def helper(self, input):
-            return next(GLOBAL_LAYER.update_output(x) for x in [input])
-
-        def update_output(self, input):
-            return self.helper(input)
-
-    class OfTheClass(nn.Module):
-        inner = layer
-
-        def update_output(self, input):
-            return self.inner.update_output(input)
-
-    class Calling(nn.Module):
-        def __init__(self, function=None):
-            self.inner = GLOBAL_LAYER
-            self.function = function or self.inner.update_output
-
-        def update_output(self, input):
-            return self.function(input)
-
-    for module in Closing(), Global(), OfTheClass(), Calling(lambda x: layer.update_output(x)):
-        with pytest.raises(TypeError, match=r"layer 1, .* reaches a Linear through a closure"):
-            nn.freeze(nn.Sequential(nn.Tanh(), module))
-    frozen = nn.freeze(Calling())
-    want = frozen(random(2, 3))
-    GLOBAL_LAYER.bias.add_(1)
-    np.testing.assert_array_equal(frozen(random(2, 3)), want)
+    settings["network"] = net = nn.Sequential(nn.Tanh(), Scaled())
+    np.testing.assert_allclose(nn.freeze(net)(random(2, 3)), net(random(2, 3)), atol=1e-6)

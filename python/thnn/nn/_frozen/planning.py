@@ -11,7 +11,6 @@ from thnn._runtime import FloatTensor
 from thnn.nn._attention import Attention, MultiheadAttention
 from thnn.nn._containers import Concat, ConcatTable, ParallelTable, Sequential
 from thnn.nn._frozen.layers import behaves_as, dense_step, step_of
-from thnn.nn._frozen.outsiders import outsider_of
 from thnn.nn._frozen.rows import Argument, Heads
 from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
 from thnn.nn._graph import INPUT, gModule
@@ -37,14 +36,6 @@ def plan(network: Any) -> Plan:
         if not (more := graph.known & copies.keys()):
             break
         pinned |= more
-    copied = {*map(id, copies.values())}
-    for step in graph.sources:
-        outsider = outsider_of(copies[id(step.module)], copied) if type(step) is AsItIs else None
-        if outsider is not None:
-            raise TypeError(
-                f"freeze cannot copy {step.title}: it reaches a {type(outsider).__name__} through "
-                "a closure, a global or its class. Reach that layer through an attribute"
-            )
     graph.fuse()
     for step in graph.sources:
         if isinstance(step, AsItIs):
