@@ -124,20 +124,21 @@ def test_layers_in_a_namespace_are_children():
     assert list(pickle.loads(pickle.dumps(holder)).state_dict()) == ["later.gain.weight"]
 
 
-@pytest.mark.parametrize(
-    ("place", "finds"),
-    [
-        (200, lambda holder, _: holder.named_parameters()),
-        (50, lambda holder, _: holder.state_dict()),
-        (50, lambda holder, layer: holder.evaluate() and not layer.is_training),
-        (50, lambda holder, layer: holder.double() and layer.weight.dtype == np.float64),
-    ],
-)
-def test_a_layer_that_joins_a_long_list_is_seen(place, finds):
-    holder, layer = Holder(items=[0] * 200), nn.PReLU()
+def test_a_long_list_is_watched_at_its_end_alone():
+    reads = []
+
+    class Counting(list):
+        def __iter__(self):
+            reads.append(self)
+            return super().__iter__()
+
+    holder = Holder(items=Counting(range(200)))
     holder(X)
-    holder.items.insert(place, layer)
-    assert finds(holder, layer)
+    reads.clear()
+    holder.evaluate()(X)
+    assert not holder.state_dict() and not reads
+    holder.items.append(nn.PReLU())
+    assert list(holder.named_parameters()) == ["items.200.weight"]
 
 
 def test_plain_data_is_not_surveyed_at_each_call(monkeypatch):

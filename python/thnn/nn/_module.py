@@ -227,7 +227,7 @@ class Module(Component):
                 member.release()
 
     def _set_mode(self, is_training: bool, keeps_buffers: bool) -> Self:
-        for module in self._self_and_descendants(thorough=not is_training):
+        for module in self._self_and_descendants():
             if isinstance(module, Module):
                 module.is_training, module.keeps_buffers = is_training, keeps_buffers
         return self

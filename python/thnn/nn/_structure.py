@@ -15,7 +15,7 @@ from thnn._runtime import Tensor
 from thnn.nn._memory import LazyWorkspace
 
 _COLLECTIONS = list, tuple, dict, deque, set, frozenset
-# Of a longer collection without layers, such as a vocabulary, a call looks at the last item alone.
+# Of a longer collection without layers, such as a vocabulary, only the last item is watched.
 _SHORT = 100
 
 
@@ -44,7 +44,7 @@ class Node:
             for name, member in self._container_members().items():
                 yield from member.named_modules(joined(path, name))
         else:
-            for name, module in structure_of(self, thorough=True).named:
+            for name, module in structure_of(self).named:
                 yield joined(path, name), module
 
 
@@ -186,7 +186,7 @@ class Structure:
             elif not _is_constant(value):
                 self.unfilled.append((None if holder is root else holder, name))
 
-    def is_current(self, root: Node, longest: int) -> bool:
+    def is_current(self, root: Node) -> bool:
         if self.made_at is not Structure.edition:
             return False
         if self.views:
@@ -194,7 +194,7 @@ class Structure:
             if len(now) != len(then) or not all(map(is_, now, then)):
                 return False
         for holder, name in self.unfilled:
-            if holds_layers(vars(root if holder is None else holder).get(name), longest):
+            if holds_layers(vars(root if holder is None else holder).get(name), _SHORT):
                 return False
         return True
 
@@ -225,11 +225,10 @@ def _require_names(paths: Iterable[str]) -> None:
         taken.add(path)
 
 
-def structure_of(root: Node, thorough: bool = False) -> Structure:
-    """Only if `thorough` does it look through long collections that held no layer."""
+def structure_of(root: Node) -> Structure:
     shared = root._thread_workspace.shared
     structure = shared.structure
-    if structure is not None and structure.is_current(root, sys.maxsize if thorough else _SHORT):
+    if structure is not None and structure.is_current(root):
         return structure
     shared.forget_structure()
     structure = shared.structure = Structure(root)
