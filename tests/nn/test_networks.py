@@ -242,11 +242,15 @@ def test_backward_takes_another_input_where_that_is_right():
         inner(5 * X)
         forward(X)
         np.testing.assert_array_equal(inner.backward(X, X), want[1])
-    for x in X, np.tile(X, (300, 1)):
+    one_hot = np.zeros((2000, 4), np.float32)
+    one_hot[0, 1] = 1
+    for x in X, one_hot:
         want, buffer = inner.backward(x, inner(x)), x.copy()
         y = inner(buffer)
         buffer[:] = 0
         np.testing.assert_array_equal(inner.backward(x, y), want)
+    inner(X)
+    np.testing.assert_array_equal(inner.backward(X.astype(float), X), inner.backward(X, X))
     holed = np.where(X > 1, np.nan, X)
     assert np.isnan(inner.backward(holed.copy(), inner(holed))).any()
 
@@ -260,3 +264,29 @@ def test_backward_notices_that_a_shared_trunk_has_run_on_another_input():
     first(X), second(5 * X)
     with pytest.raises(RuntimeError, match="another input than the last forward"):
         first.backward(X, X)
+
+
+def test_backward_takes_an_input_whose_maker_has_run_again():
+    maker, judge = (nn.Sequential(nn.Linear(4, 4), nn.Tanh()) for _ in range(2))
+    made = maker(X)
+    want = judge.backward(made, judge(made) * 0 + X)
+    nn.Sequential(maker, judge)(X)
+    maker(5 * X)
+    np.testing.assert_array_equal(judge.backward(made, X), want)
+
+
+def test_backward_takes_the_input_of_a_branch_that_the_last_forward_skipped():
+    class Towers(nn.Module):
+        def __init__(self):
+            self.towers = [nn.Sequential(nn.Linear(4, 4), nn.Tanh()) for _ in range(2)]
+
+        def update_output(self, input):
+            return self.towers[len(input) % 2].update_output(input)
+
+        def update_gradients(self, input, *rest):
+            return self.towers[len(input) % 2].update_gradients(input, *rest)
+
+    net = Towers()
+    want = net.backward(X, net(X) * 0 + X)
+    net(X), net(X[:3])
+    np.testing.assert_array_equal(net.backward(X, X), want)

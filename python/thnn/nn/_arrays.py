@@ -47,8 +47,6 @@ def same_values(first: Any, second: Any) -> bool:
         return first is second
     if isinstance(first, _TABLES) and isinstance(second, _TABLES):
         return len(first) == len(second) and all(map(same_values, first, second))
-    if isinstance(first, Tensor) and is_like(second, first) and first.equal(second):
-        return True  # much sooner than below, but NaN counts as a difference
     try:
         left, right = (from_any(values).cpu().numpy() for values in (first, second))
     except (TypeError, ValueError):  # a list of unlike arrays, beside one array
@@ -56,19 +54,23 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
-def same_view(first: Any, second: Any) -> bool:
-    """Whether both are known to be the same memory, without a look at it."""
-    are_arrays = type(first) is ndarray is type(second)
-    return are_arrays and first.__array_interface__ == second.__array_interface__
-
-
 def glimpse(given: Any, accepted: Value) -> Any:
-    """Enough of an input's bytes to show, as a rule, that it was filled anew. None on a GPU."""
-    if type(given) is not ndarray:
-        if type(accepted) not in _ON_CPU:
-            return [*map(glimpse, given, accepted)] if type(accepted) is list else None
-        given = accepted.numpy()
-    return (given if given.size < 4096 else given.flat[:: given.size // 61]).tobytes()
+    """A copy of an input's elements, or of a few if it is large. It never waits for a GPU."""
+    if type(accepted) is list:
+        return [*map(glimpse, given, accepted)]
+    array = accepted.numpy() if type(accepted) in _ON_CPU else given
+    if type(array) is not ndarray:
+        return None
+    return array.flatten() if array.size < 4096 else array.flat[:: array.size // 251 | 1]
+
+
+def may_be_same(first: Any, second: Any) -> bool:
+    """Whether two glimpses may be of one input."""
+    if type(first) is list is type(second):
+        return all(map(may_be_same, first, second))
+    if type(first) is ndarray is type(second) and first.dtype == second.dtype:
+        return first.tobytes() == second.tobytes() or np.array_equal(first, second, equal_nan=True)
+    return True
 
 
 def converted(tensor: Tensor, like: Tensor) -> Tensor:

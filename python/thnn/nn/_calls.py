@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from threading import get_ident
 from typing import Any, ClassVar, NamedTuple
 
-from thnn.nn._arrays import Value, accept, glimpse, same_values, same_view
+from thnn.nn._arrays import Value, same_values
 from thnn.nn._memory import Memory, Stamp, Workspace, running
 from thnn.nn._structure import Structure, structure_of
 
@@ -32,7 +32,6 @@ class Trail(NamedTuple):
     thread: threading.Thread
     structure: Structure
     memories: list[Memory]
-    stamp: Stamp
 
 
 class Turn(NamedTuple):
@@ -62,7 +61,6 @@ class Call:
     output: Any = None
     had_backward = False
     stamp: Stamp | None = None
-    glimpsed: Any = None
 
     def begin(self, root: Any, writes: bool = False) -> Structure:
         self.structure = structure_of(root)
@@ -143,15 +141,13 @@ class Call:
         trail = workspace.trail
         if trail is None or trail.structure is not self.structure:
             memories = [module._thread_workspace.own for module in self._modules()]
-            trail = workspace.trail = Trail(
-                threading.current_thread(), self.structure, memories, Stamp()
-            )
+            trail = workspace.trail = Trail(threading.current_thread(), self.structure, memories)
         self.given, self.output = given, output
         if input is not None:
-            self.glimpsed = glimpse(given, input)
-            self.stamp = stamp = trail.stamp
+            self.stamp = stamp = Stamp(given, input)
             for memory in trail.memories:
-                memory.went_back_from = stamp
+                if memory.went_back_from is None:
+                    memory.went_back_from = stamp
         trail.memories[0].last_forward = self
         workspace.shared.latest = self, trail
         turn = Call.turn
@@ -161,22 +157,11 @@ class Call:
             for module in self._modules():
                 module._thread_workspace.shared.turn = turn
 
-    def check_input(self, given: Any, input: Value, like: Any) -> None:
+    def check_input(self, given: Any, input: Value) -> None:
         """If the forward call got another, the modules that remember it will refuse."""
         forward = self.forward
         if forward is not None and forward.stamp is not None:
-            is_same = forward.given is given
-            forward.stamp.matches = is_same or forward._may_have_got(given, input, like)
-
-    def _may_have_got(self, given: Any, input: Value, like: Any) -> bool:
-        if same_view(self.given, given):
-            return True
-        try:
-            earlier = accept(self.given, like)
-        except (BufferError, RuntimeError, TypeError, ValueError):  # its owner has freed it
-            return True
-        # A buffer that was filled anew no longer tells what this call got.
-        return same_values(earlier, input) or glimpse(self.given, earlier) != self.glimpsed
+            forward.stamp.matches = forward.given is given or forward.stamp.fits(given, input)
 
     def begin_backward(self, root: Any, given: Any) -> Structure:
         """Also puts in place the memories of the forward call that got `given`."""

@@ -7,7 +7,7 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from thnn.nn._arrays import same_values
+from thnn.nn._arrays import Value, glimpse, may_be_same, same_values
 
 if TYPE_CHECKING:
     from thnn.nn._calls import Call, Trail, Turn
@@ -22,10 +22,17 @@ running: dict[int, Call] = {}
 
 
 class Stamp:
-    """What a network's forward call leaves in each of its modules."""
+    """What a network's forward call leaves in each of the modules that it ran."""
 
-    # During a backward call of that network, whether it got the same input. Otherwise None.
+    # During a backward call that follows it, whether that got the same input. Otherwise None.
     matches: bool | None = None
+
+    def __init__(self, given: Any, input: Value) -> None:
+        # It may outlast many calls, and so must not keep the input.
+        self.input_id, self.glimpsed = id(input), glimpse(given, input)
+
+    def fits(self, given: Any, input: Value) -> bool:
+        return may_be_same(self.glimpsed, glimpse(given, input))
 
 
 class Memory:
@@ -154,12 +161,14 @@ def remembered(module: Any, name: str) -> Any:
 def go_back_from(memory: Memory, input: Any, remembers: bool, got: Any = None) -> None:
     """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it.
 
-    `got` is the input of that call, which counts if another network made it.
+    `got` is the input of that call. It tells a trunk that another network has run it.
     """
     earlier = memory.went_back_from if remembers else None
     if type(earlier) is Stamp:
         matches = earlier.matches
-        if not (matches or (matches is None and (got is None or same_values(got, input)))):
+        if matches is None:
+            matches = id(got) != earlier.input_id or earlier.fits(input, input)
+        if not matches:
             raise RuntimeError(
                 "backward got another input than the last forward call, but the layer remembers "
                 "only that call: call forward on this input first"

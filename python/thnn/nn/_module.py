@@ -120,7 +120,7 @@ class Module(Component):
         try:
             like = self._input_type(call.begin_backward(self, input))
             tensors = accept(input, like)
-            call.check_input(input, tensors, like)
+            call.check_input(input, tensors)
             incoming = accept(gradOutput, first_leaf(tensors) if like is None else like)
             gradInput = self.update_gradients(tensors, incoming, scale, propagate)
             return hand_out(gradInput, input) if propagate else None

@@ -12,6 +12,7 @@ import pytest
 
 import thnn
 from tests.cuda.python import fake_backend
+from thnn import nn
 
 OURS, THEIRS = 100, 200
 
@@ -213,6 +214,16 @@ def test_only_a_copy_to_the_host_and_synchronize_block(x):
     with thnn.cuda.stream(OURS):
         thnn.cuda.synchronize()
     assert ("synchronize", 0, OURS) in fake_backend.take_log()
+
+
+def test_a_training_step_on_equal_views_does_not_block():
+    trunk = nn.Sequential(nn.Linear(4, 4), nn.Tanh())
+    net, batches = nn.Sequential(trunk, nn.Linear(4, 4)).cuda(), thnn.cuda.FloatTensor(2, 3, 4)
+    for _ in range(2):
+        fake_backend.take_log()
+        net.backward(batches[0], net(batches[0]))
+        trunk.backward(batches[1], net(batches[1]))
+    assert not any(event[0].startswith("synchronize") for event in fake_backend.take_log())
 
 
 def test_results_for_a_library_come_from_its_allocator_even_during_capture(x, cupy):
