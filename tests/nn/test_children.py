@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,6 +113,32 @@ def test_a_layer_that_joins_plain_data_is_seen():
         assert len(paths(holder)) == count + 1
     holder.sizes["n"] = nn.Tanh()
     assert paths(holder) == ["names.1", "sizes.n", "pairs.0.0", "later.1"]
+
+
+def test_layers_in_a_namespace_are_children():
+    holder = Holder(parts=SimpleNamespace(drop=nn.Dropout()), later=SimpleNamespace(size=3))
+    assert not holder.evaluate().parts.drop.is_training
+    holder.later.gain = nn.PReLU()
+    assert list(holder.named_parameters()) == ["later.gain.weight"]
+    holder.parts.drop = holder.parts
+    assert list(pickle.loads(pickle.dumps(holder)).state_dict()) == ["later.gain.weight"]
+
+
+def test_a_long_list_is_watched_at_its_end_alone():
+    reads = []
+
+    class Counting(list):
+        def __iter__(self):
+            reads.append(self)
+            return super().__iter__()
+
+    holder = Holder(items=Counting(range(200)))
+    holder(X)
+    reads.clear()
+    holder.evaluate()(X)
+    assert not holder.state_dict() and not reads
+    holder.items.append(nn.PReLU())
+    assert list(holder.named_parameters()) == ["items.200.weight"]
 
 
 def test_plain_data_is_not_surveyed_at_each_call(monkeypatch):

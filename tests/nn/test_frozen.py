@@ -394,3 +394,14 @@ def test_what_cannot_be_frozen():
         for freeze in nn.freeze, nn.Frozen:
             with pytest.raises(TypeError, match=words):
                 freeze(network)
+
+
+def test_a_module_may_read_settings_that_also_hold_a_network():
+    settings = {"gain": 2}
+
+    class Scaled(nn.Module):
+        def update_output(self, input):
+            return input.mul(settings["gain"])
+
+    settings["network"] = net = nn.Sequential(nn.Tanh(), Scaled())
+    np.testing.assert_allclose(nn.freeze(net)(random(2, 3)), net(random(2, 3)), atol=1e-6)

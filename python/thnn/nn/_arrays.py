@@ -54,6 +54,25 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
+def glimpse(given: Any, accepted: Value) -> Any:
+    """A copy of an input's elements, or of a few if it is large. It never waits for a GPU."""
+    if type(accepted) is list:
+        return [*map(glimpse, given, accepted)]
+    array = accepted.numpy() if type(accepted) in _ON_CPU else given
+    if type(array) is not ndarray:
+        return None
+    return array.flatten() if array.size < 4096 else array.flat[:: array.size // 251 | 1]
+
+
+def may_be_same(first: Any, second: Any) -> bool:
+    """Whether two glimpses may be of one input."""
+    if type(first) is list is type(second):
+        return all(map(may_be_same, first, second))
+    if type(first) is ndarray is type(second) and first.dtype == second.dtype:
+        return first.tobytes() == second.tobytes() or np.array_equal(first, second, equal_nan=True)
+    return True
+
+
 def converted(tensor: Tensor, like: Tensor) -> Tensor:
     """The tensor with the element type and on the device of `like`."""
     return tensor if is_like(tensor, like) else like.new(tensor)

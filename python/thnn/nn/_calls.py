@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 import traceback
+from collections.abc import Iterator
 from threading import get_ident
 from typing import Any, ClassVar, NamedTuple
 
-from thnn.nn._arrays import same_values
-from thnn.nn._memory import Memory, Workspace, running
+from thnn.nn._arrays import Value, same_values
+from thnn.nn._memory import Memory, Stamp, Workspace, running
 from thnn.nn._structure import Structure, structure_of
 
 _call_ended = threading.Condition()
@@ -49,6 +51,7 @@ class Call:
 
     root: Any = None  # while it runs, and only if it is outermost
     writes = False  # gradients or parameters
+    is_alone = False  # it replaces tensors or buffers, which no other call may be using
     # Of a backward call: the forward that it follows, and the thread whose memories it borrowed.
     forward: Call | None = None
     lender: int | None = None
@@ -57,20 +60,23 @@ class Call:
     given: Any = None
     output: Any = None
     had_backward = False
+    stamp: Stamp | None = None
 
     def begin(self, root: Any, writes: bool = False) -> Structure:
-        self.structure = structure = structure_of(root)
+        self.structure = structure_of(root)
         self.thread = thread = get_ident()
         if thread not in running:
             self.root, self.writes = root, writes
             running[thread] = self
             if len(running) > 1:
                 self._give_way()
-        return structure
+        return self.structure
 
     def end(self) -> None:
         if self.root is None:
             return
+        if self.forward is not None and self.forward.stamp is not None:
+            self.forward.stamp.matches = None
         if self.set_aside:
             for workspace, memory in self.set_aside:
                 workspace.own = memory
@@ -94,23 +100,41 @@ class Call:
         for other in running.copy().values():
             if other is self:
                 return
+            if (self.is_alone or other.is_alone) and self._overlaps(other):
+                if self.is_alone:
+                    raise RuntimeError(
+                        "another thread is in a call of this network, so it cannot be converted, "
+                        "loaded, reset or cleared: wait for that call, or change a copy"
+                    )
+                other._wait()
+                self.structure = structure_of(self.root)
             if other.root is not None and not in_training.isdisjoint(other.structure.identities):
                 raise RuntimeError(
                     "another thread is in a call of this network, which is in training mode: call "
                     "evaluate() to serve several threads, or give each a copy to train"
                 )
             if other.writes and (other.lender == self.thread or gradients & other._gradients()):
-                with _call_ended:
-                    while other.root is not None:
-                        _call_ended.wait()
+                other._wait()
+
+    def _overlaps(self, other: Call) -> bool:
+        is_apart = self.structure.identities.isdisjoint(other.structure.identities)
+        return other.root is not None and not is_apart
+
+    def _wait(self) -> None:
+        with _call_ended:
+            while self.root is not None:
+                _call_ended.wait()
 
     def begin_forward(self, root: Any) -> Structure:
         structure = self.begin(root)
         root._thread_workspace.own.last_forward = None
         return structure
 
-    def record(self, given: Any, output: Any) -> None:
-        """Makes this the forward call that a backward call may follow."""
+    def record(self, given: Any, output: Any, input: Value = None) -> None:
+        """Makes this the forward call that a backward call may follow.
+
+        With `input`, the tensors made of `given`, `check_input` can compare the two calls.
+        """
         if self.root is None:
             return
         workspace = self.root._thread_workspace
@@ -119,6 +143,11 @@ class Call:
             memories = [module._thread_workspace.own for module in self._modules()]
             trail = workspace.trail = Trail(threading.current_thread(), self.structure, memories)
         self.given, self.output = given, output
+        if input is not None:
+            self.stamp = stamp = Stamp(given, input)
+            for memory in trail.memories:
+                if memory.went_back_from is None:
+                    memory.went_back_from = stamp
         trail.memories[0].last_forward = self
         workspace.shared.latest = self, trail
         turn = Call.turn
@@ -127,6 +156,12 @@ class Call:
         if workspace.shared.turn is not turn:
             for module in self._modules():
                 module._thread_workspace.shared.turn = turn
+
+    def check_input(self, given: Any, input: Value) -> None:
+        """If the forward call got another, the modules that remember it will refuse."""
+        forward = self.forward
+        if forward is not None and forward.stamp is not None:
+            forward.stamp.matches = forward.given is given or forward.stamp.fits(given, input)
 
     def begin_backward(self, root: Any, given: Any) -> Structure:
         """Also puts in place the memories of the forward call that got `given`."""
@@ -183,6 +218,18 @@ class Call:
         for workspace, memory in zip(workspaces, trail.memories, strict=True):
             workspace.own = memory
         return theirs
+
+
+@contextlib.contextmanager
+def alone(root: Any) -> Iterator[None]:
+    """Refuses while another thread is in a call of the network, and holds up those that come."""
+    call = Call()
+    call.is_alone = True
+    try:
+        call.begin(root, True)
+        yield
+    finally:
+        call.end()
 
 
 def name_layer(error: Exception, root: Any) -> None:

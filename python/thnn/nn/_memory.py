@@ -7,7 +7,7 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
-from thnn.nn._arrays import same_values
+from thnn.nn._arrays import Value, glimpse, may_be_same, same_values
 
 if TYPE_CHECKING:
     from thnn.nn._calls import Call, Trail, Turn
@@ -21,6 +21,20 @@ _ABSENT: Any = object()
 running: dict[int, Call] = {}
 
 
+class Stamp:
+    """What a network's forward call leaves in each of the modules that it ran."""
+
+    # During a backward call that follows it, whether that got the same input. Otherwise None.
+    matches: bool | None = None
+
+    def __init__(self, given: Any, input: Value) -> None:
+        # It may outlast many calls, and so must not keep the input.
+        self.input_id, self.glimpsed = id(input), glimpse(given, input)
+
+    def fits(self, given: Any, input: Value) -> bool:
+        return may_be_same(self.glimpsed, glimpse(given, input))
+
+
 class Memory:
     """One thread's working memory for one module.
 
@@ -29,7 +43,7 @@ class Memory:
     """
 
     last_forward: Call | None = None
-    # The input of the last backward call, unless a forward call has come since.
+    # The input of the last backward call. After a forward call, None or that call's `Stamp`.
     went_back_from: Any = None
     # An empty tensor of the type that the kernels were chosen for.
     _like: Any = None
@@ -144,10 +158,22 @@ def remembered(module: Any, name: str) -> Any:
     return value
 
 
-def go_back_from(memory: Memory, input: Any, remembers: bool) -> None:
-    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
-    earlier = memory.went_back_from
-    if remembers and earlier is not None and not same_values(earlier, input):
+def go_back_from(memory: Memory, input: Any, remembers: bool, got: Any = None) -> None:
+    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it.
+
+    `got` is the input of that call. It tells a trunk that another network has run it.
+    """
+    earlier = memory.went_back_from if remembers else None
+    if type(earlier) is Stamp:
+        matches = earlier.matches
+        if matches is None:
+            matches = id(got) != earlier.input_id or earlier.fits(input, input)
+        if not matches:
+            raise RuntimeError(
+                "backward got another input than the last forward call, but the layer remembers "
+                "only that call: call forward on this input first"
+            )
+    elif earlier is not None and not same_values(earlier, input):
         raise RuntimeError(
             "backward ran twice, for different inputs, but the layer remembers only its last "
             "forward call: use a layer of its own in each place, or call forward again"

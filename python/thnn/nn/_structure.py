@@ -8,13 +8,14 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from operator import is_
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from thnn._runtime import Tensor
 from thnn.nn._memory import LazyWorkspace
 
 _COLLECTIONS = list, tuple, dict, deque, set, frozenset
-# A longer collection without layers, such as a vocabulary, is not looked over at each call.
+# Of a longer collection without layers, such as a vocabulary, only the last item is watched.
 _SHORT = 100
 
 
@@ -47,7 +48,7 @@ class Node:
                 yield joined(path, name), module
 
 
-_HOLDERS = Node, *_COLLECTIONS
+_HOLDERS = Node, SimpleNamespace, *_COLLECTIONS
 
 
 def _lists_itself(module: Node) -> bool:
@@ -80,14 +81,27 @@ def layers_in(
     """The components in a value, however it nests. `opened` collects the collections on the way."""
     if isinstance(value, Node):
         yield name, value
-    elif isinstance(value, _COLLECTIONS) and id(value) not in opened and len(value) <= longest:
+    elif isinstance(value, SimpleNamespace):
+        yield from layers_in(vars(value), name, opened, longest)
+    elif isinstance(value, _COLLECTIONS) and id(value) not in opened:
         opened[id(value)] = value
+        if len(value) > longest:
+            value = _last_of(value)
         kinds = set(map(type, value.values() if isinstance(value, dict) else value))
         if any(issubclass(kind, _HOLDERS) for kind in kinds):
             is_ordered = not isinstance(value, set | frozenset)
             for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
                 place = joined(name, key if is_ordered else "{}")
                 yield from layers_in(item, place, opened, longest)
+
+
+def _last_of(items: Any) -> list[Any]:
+    if isinstance(items, set | frozenset):
+        return []
+    try:
+        return [next(reversed(items.values() if isinstance(items, dict) else items))]
+    except (RuntimeError, StopIteration):  # another thread is changing it
+        return []
 
 
 def holds_layers(value: Any, longest: int = sys.maxsize) -> bool:
@@ -169,7 +183,7 @@ class Structure:
                 continue
             if holds_layers(value):
                 yield from layers_in(value, name, opened)
-            elif isinstance(value, _COLLECTIONS) and not _is_constant(value):
+            elif not _is_constant(value):
                 self.unfilled.append((None if holder is root else holder, name))
 
     def is_current(self, root: Node) -> bool:
