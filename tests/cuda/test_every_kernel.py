@@ -15,7 +15,6 @@ from thnn.testing._calls import observer
 pytestmark = pytest.mark.usefixtures("device")
 # The first three are the CPU's. An illegal call may ask for all of a shared device's memory.
 SKIPPED = [f"*:{check}" for check in ("threads", "types", "gradients", "illegal")]
-SKIPPED += ["*Fused_updateGradInput:layouts"]  # they refuse a gradient with a stale shape
 # Exact sums: the CPU's total of thousands of equal weights drifts further than a device's.
 HOOKS = VALUES | {"SpatialClassNLLCriterion_*": {"weights": [0.5, 1, 1.75]}}
 SIZES = {"examples": 2, "largest": 0} if "THNN_TEST_FAKE_DEVICE" in os.environ else {"examples": 10}

@@ -111,6 +111,11 @@ def test_a_list_of_integers_is_spoilt():
     assert "writes outside y" in failure(ops.trusts_a_list, examples=200, largest=0)[0]
 
 
+def test_a_kernel_may_refuse_a_result_with_a_stale_shape():
+    counts = check(thnn.ops.GRUFused_updateGradInput, examples=60, largest=0)
+    assert counts["GRUFused_updateGradInput"]["layouts"] >= 60
+
+
 def test_a_buffer_comes_with_a_stale_shape():
     assert "layout matters: y[0] is nan" in failure(ops.keeps_a_large_buffer, examples=60)[0]
 

@@ -125,7 +125,11 @@ def layouts(case: Case, choices: Choices, tolerance: float) -> bool:
         is_unused = name in want and not want[name].size
         may_keep = is_unused or "element" in (plain.column.parameters[name].shape or "")
         stale[name] = np.empty(0 if may_keep else choices.pick(f"old {name}", [(0,), (3, 50)]))
-    _agree(case, tolerance, "its arrays' layout matters", call.given(stale), plain, want)
+    ran = (call := call.given(stale)).run()
+    # A kernel may refuse a stale shape, if it says so.
+    if any(f"{name} has shape {list(old.shape)}" in str(ran.error) for name, old in stale.items()):
+        ran = (call := call.given({name: np.empty(0) for name in stale})).run()
+    _compare(case, tolerance, "its arrays' layout matters", call, ran, plain, want)
     return True
 
 
