@@ -42,7 +42,6 @@ class LoggingCompiler:
 def compiler(tmp_path, monkeypatch):
     compiler = LoggingCompiler(tmp_path)
     monkeypatch.setenv("CXX", str(compiler.path))
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(os.path.abspath, sys.path)))
     return compiler
 
 

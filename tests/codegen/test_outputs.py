@@ -79,7 +79,7 @@ def test_bytes_depend_on_neither_the_folder_nor_the_hash_seed():
         Path(seed).mkdir()
         header = shutil.copy(HERE / "sample/SAMPLE.h", Path(seed).absolute())
         command = [sys.executable, "-m", "thnn_codegen", "generate", header, *all_outputs(seed)]
-        environment = os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": os.pathsep.join(sys.path)}
+        environment = os.environ | {"PYTHONHASHSEED": seed}
         subprocess.run(command, env=environment, check=True)
         results.append([Path(seed, name).read_bytes() for name in GOLDEN.values()])
     assert results[0] == results[1]
@@ -175,7 +175,6 @@ def test_failing_output_is_one_line(command, target):
         os.close(reader)
     result = subprocess.run(
         [sys.executable, "-m", "thnn_codegen", *command.split()],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         stdout=output,
         stderr=subprocess.PIPE,
         text=True,

@@ -287,7 +287,7 @@ def test_the_switch_takes_only_a_bool(value):
 
 def start_with(text):
     """The setting of a process that has THNN_WINOGRAD=text, and what it printed as errors."""
-    environment = os.environ | {"THNN_WINOGRAD": text, "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = os.environ | {"THNN_WINOGRAD": text}
     program = [sys.executable, "-c", "import thnn; print(thnn.get_winograd())"]
     done = subprocess.run(program, env=environment, text=True, capture_output=True, check=True)
     return done.stdout.strip(), done.stderr

@@ -3,7 +3,6 @@
 import copy
 import importlib.util
 import inspect
-import os
 import pickle
 import subprocess
 import sys
@@ -126,5 +125,4 @@ import sys, thnn
 assert not {"torch", "scipy_openblas32", "thnn._THNN"} & set(sys.modules)
 assert "scipy_openblas32" not in open("/proc/self/maps").read()
 """
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", program], check=True)

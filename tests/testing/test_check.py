@@ -1,6 +1,5 @@
 """`check` finds each kind of planted bug and shrinks it, and passes what is correct."""
 
-import os
 import subprocess
 import sys
 
@@ -317,5 +316,4 @@ assert "thnn.testing" not in sys.modules
 thnn.testing.check
 assert not {"pytest", "hypothesis", "torch"} & sys.modules.keys()
 """
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", program], check=True, env=env)
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,5 @@
 """Before 2.10, torch has no C exchange API. The runtime looks for it once, at the first tensor."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -19,5 +18,4 @@ def test_every_other_test_passes_without_the_exchange_api():
     this = Path(__file__)
     others = [path for path in this.parent.glob("test_*.py") if path != this]
     assert others
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", PROGRAM, *others], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", PROGRAM, *others], check=True)

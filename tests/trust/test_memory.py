@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import os
 import subprocess
 import sys
 
@@ -141,5 +140,4 @@ room = int(pages) * resource.getpagesize() + 2**23
 resource.setrlimit(resource.{limit}, (room, room))
 print(thnn.mm(ones, ones, out=product).min())
 """
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"500.0\n"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"500.0\n"

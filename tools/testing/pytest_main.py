@@ -42,6 +42,8 @@ def main() -> int:
     if not tests:
         sys.exit("pytest_test: no file in srcs is named test_*.py or *_test.py")
 
+    # For the interpreters that tests start: not every launcher of rules_python sets it.
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
     arguments = ["-c", "pyproject.toml", "-p", "no:cacheprovider", *tests, *sys.argv[1:]]
     plugins: list[object] = []
     if report := os.environ.get("XML_OUTPUT_FILE"):

@@ -1,6 +1,5 @@
 """CUDA tensors, backends and dispatch, on two fake devices."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -173,8 +172,7 @@ print(y.tolist(), thnn.cuda.current_device())
 del x, y
 print([fake_backend.has_context(device) for device in range(2)])
 """
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert output.splitlines() == ["[3.0] 0", "[False, True]"]
 
 
