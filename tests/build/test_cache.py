@@ -42,6 +42,7 @@ class LoggingCompiler:
 def compiler(tmp_path, monkeypatch):
     compiler = LoggingCompiler(tmp_path)
     monkeypatch.setenv("CXX", str(compiler.path))
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(__file__), prepend=os.pathsep)  # for samples
     return compiler
 
 
