@@ -13,6 +13,7 @@ dependencies:
   - numpy=2.4.6
   - patchelf=0.17.2
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - python=3.11
   - ruff=0.16.9
   - shellcheck=0.11.0
