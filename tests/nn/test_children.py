@@ -124,21 +124,35 @@ def test_layers_in_a_namespace_are_children():
     assert list(pickle.loads(pickle.dumps(holder)).state_dict()) == ["later.gain.weight"]
 
 
-def test_a_long_list_is_watched_at_its_end_alone():
+@pytest.mark.parametrize(
+    ("place", "finds"),
+    [
+        (200, lambda holder, _: holder.named_parameters()),
+        (50, lambda holder, _: holder.state_dict()),
+        (50, lambda holder, layer: holder.evaluate() and not layer.is_training),
+        (50, lambda holder, layer: holder.double() and layer.weight.dtype == np.float64),
+    ],
+)
+def test_a_layer_that_joins_a_long_list_is_seen(place, finds):
+    holder, layer = Holder(items=[0] * 200), nn.PReLU()
+    holder(X)
+    holder.items.insert(place, layer)
+    assert finds(holder, layer)
+
+
+def test_the_tuples_of_a_long_list_are_not_opened_again():
     reads = []
 
-    class Counting(list):
+    class Counting(tuple):
         def __iter__(self):
             reads.append(self)
             return super().__iter__()
 
-    holder = Holder(items=Counting(range(200)))
+    holder = Holder(items=[*(Counting([n]) for n in range(200)), 0])
     holder(X)
     reads.clear()
     holder.evaluate()(X)
     assert not holder.state_dict() and not reads
-    holder.items.append(nn.PReLU())
-    assert list(holder.named_parameters()) == ["items.200.weight"]
 
 
 def test_plain_data_is_not_surveyed_at_each_call(monkeypatch):

@@ -396,6 +396,27 @@ def test_what_cannot_be_frozen():
                 freeze(network)
 
 
+GLOBAL_LAYER = nn.Linear(3, 3)
+
+
+def test_a_layer_that_a_copy_would_share_is_refused():
+    class Closing(nn.Module):
+        def __init__(self):
+            self.norm = nn.BatchNormalization(3)
+            self.function = lambda x: self.norm.update_output(x)
+
+    class Global(nn.Module):
+        def update_output(self, input):
+            return GLOBAL_LAYER.update_output(input)
+
+    class OfTheClass(nn.Module):
+        inner = GLOBAL_LAYER
+
+    for kind in Closing, Global, OfTheClass:
+        with pytest.raises(TypeError, match=f"copy {kind.__name__}: it reaches a .* closure"):
+            nn.freeze(nn.Sequential(nn.Tanh(), nn.Bottle(kind())))
+
+
 def test_a_module_may_read_settings_that_also_hold_a_network():
     settings = {"gain": 2}
 

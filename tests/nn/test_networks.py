@@ -1,4 +1,5 @@
 import copy
+import itertools
 import subprocess
 import sys
 
@@ -255,9 +256,21 @@ def test_backward_takes_another_input_where_that_is_right():
     assert np.isnan(inner.backward(holed.copy(), inner(holed))).any()
 
 
-def test_backward_notices_that_a_shared_trunk_has_run_on_another_input():
-    trunk = nn.Sequential(nn.Linear(4, 4), nn.Tanh())
-    first, second = (nn.Sequential(trunk, nn.Linear(4, 4)) for _ in range(2))
+def test_backward_tells_one_hot_batches_apart():
+    net = nn.Sequential(nn.Linear(1000, 4), nn.Tanh())
+    batches = np.eye(1000, dtype=np.float32)[np.arange(320).reshape(10, 32)]
+    for first, second in itertools.pairwise(batches):
+        y = net(second)
+        with pytest.raises(RuntimeError, match="another input than the last forward"):
+            net.backward(first, y)
+        assert net.backward(np.asfortranarray(second), y).shape == second.shape
+
+
+@pytest.mark.parametrize("kind", [nn.Sequential, nn.gModule])
+@pytest.mark.parametrize("before", [nn.Identity, nn.Abs])
+def test_backward_notices_that_a_shared_trunk_has_run_on_another_input(kind, before):
+    trunk = kind(nn.Linear(4, 4), nn.Tanh())
+    first, second = (nn.Sequential(before(), trunk, nn.Linear(4, 4)) for _ in range(2))
     want = first.backward(X, first(X) * 0 + X)
     first(X), second(X)
     np.testing.assert_array_equal(first.backward(X, X), want)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import zlib
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -61,7 +62,14 @@ def glimpse(given: Any, accepted: Value) -> Any:
     array = accepted.numpy() if type(accepted) in _ON_CPU else given
     if type(array) is not ndarray:
         return None
-    return array.flatten() if array.size < 4096 else array.flat[:: array.size // 251 | 1]
+    if array.size < 4096:
+        return array.flatten()
+    sample = array.flat[:: array.size // 251 | 1]
+    if np.count_nonzero(sample[1:] != sample[:-1]) > 32:
+        return sample
+    # Samples of one-hot rows and the like are all alike.
+    digest = np.frombuffer(zlib.crc32(array.tobytes()).to_bytes(4), np.uint8)
+    return np.concatenate([sample, digest.astype(sample.dtype)])
 
 
 def may_be_same(first: Any, second: Any) -> bool:

@@ -72,7 +72,7 @@ class Component(Node):
         Structure.edition = object()
 
     def _self_and_descendants(self) -> list[Any]:
-        return [self, *structure_of(self).modules]
+        return [self, *structure_of(self, thorough=True).modules]
 
     def add_state(self, name: str, values: Any) -> Tensor:
         """Keeps a copy of an array, which is converted and saved but not trained."""
@@ -114,8 +114,9 @@ class Component(Node):
 
     def clear_state(self) -> Self:
         """Frees the buffers of every thread. `backward` then needs a new `forward`."""
+        modules = self._self_and_descendants()
         with alone(self):
-            for module in self._self_and_descendants():
+            for module in modules:
                 module._thread_workspace.shared.clear()
                 kept = {*module._lasting_attributes(), "_thread_workspace"}
                 for name in vars(module).keys() - kept:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import thnn
 from thnn._runtime import Tensor
-from thnn.nn._arrays import Value, add_up, expect_shape, single, table
+from thnn.nn._arrays import Value, add_up, expect_shape, glimpse, single, table
 from thnn.nn._formula import pieces, slices, stacked
 from thnn.nn._memory import NEEDS_FORWARD, Memory, Workspace, go_back_from, remembered
 from thnn.nn._module import Module, Number
@@ -85,6 +85,7 @@ class Sequential(Container):
     def update_output(self, input: Value) -> Value:
         memory = self._thread_workspace.own
         memory._inputs, inputs, previous, keeps_buffers = None, [], None, self.keeps_buffers
+        memory._glimpsed = glimpse(input, input) if keeps_buffers else None
         for module in self.modules.values():
             if keeps_buffers:
                 inputs.append(input)
@@ -107,7 +108,7 @@ class Sequential(Container):
         inputs, index = getattr(memory, "_inputs", None), len(self.modules)
         if inputs is None or len(inputs) != index:
             raise RuntimeError(NEEDS_FORWARD)
-        go_back_from(memory, input, index > 1, inputs[0] if index else None)
+        go_back_from(memory, input, index > 1)
         for module in reversed(self.modules.values()):
             index -= 1
             own_input, wanted = inputs[index] if index else input, propagate or index > 0

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
-from thnn.nn._arrays import Value, add_up, table
+from thnn.nn._arrays import Value, add_up, glimpse, table
 from thnn.nn._containers import Container, gradient_of
 from thnn.nn._memory import NEEDS_FORWARD, go_back_from, remembered
 from thnn.nn._module import Module, Number
@@ -52,6 +52,7 @@ class gModule(Container):
                 values = {x: value for x, value in values.items() if last_reader.get(x) != name}
         if self.keeps_buffers:
             memory._values, memory.went_back_from = values, None
+            memory._glimpsed = glimpse(values[INPUT], values[INPUT])
         return input
 
     def update_gradients(

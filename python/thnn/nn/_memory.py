@@ -29,7 +29,7 @@ class Stamp:
 
     def __init__(self, given: Any, input: Value) -> None:
         # It may outlast many calls, and so must not keep the input.
-        self.input_id, self.glimpsed = id(input), glimpse(given, input)
+        self.glimpsed = glimpse(given, input)
 
     def fits(self, given: Any, input: Value) -> bool:
         return may_be_same(self.glimpsed, glimpse(given, input))
@@ -45,6 +45,8 @@ class Memory:
     last_forward: Call | None = None
     # The input of the last backward call. After a forward call, None or that call's `Stamp`.
     went_back_from: Any = None
+    # Of a container's last input. It tells a trunk that another network has run it.
+    _glimpsed: Any = None
     # An empty tensor of the type that the kernels were chosen for.
     _like: Any = None
     wiring: Wiring | None = None
@@ -158,16 +160,13 @@ def remembered(module: Any, name: str) -> Any:
     return value
 
 
-def go_back_from(memory: Memory, input: Any, remembers: bool, got: Any = None) -> None:
-    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it.
-
-    `got` is the input of that call. It tells a trunk that another network has run it.
-    """
+def go_back_from(memory: Memory, input: Any, remembers: bool) -> None:
+    """Notes a backward call. What `remembers` one forward call cannot serve two inputs with it."""
     earlier = memory.went_back_from if remembers else None
     if type(earlier) is Stamp:
         matches = earlier.matches
         if matches is None:
-            matches = id(got) != earlier.input_id or earlier.fits(input, input)
+            matches = may_be_same(memory._glimpsed, glimpse(input, input))
         if not matches:
             raise RuntimeError(
                 "backward got another input than the last forward call, but the layer remembers "

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from operator import is_
 from types import SimpleNamespace
@@ -15,8 +14,9 @@ from thnn._runtime import Tensor
 from thnn.nn._memory import LazyWorkspace
 
 _COLLECTIONS = list, tuple, dict, deque, set, frozenset
-# Of a longer collection without layers, such as a vocabulary, only the last item is watched.
+# Of a longer collection without layers, such as a vocabulary, only some items are watched.
 _SHORT = 100
+_Pick = Callable[[Any], list[Any]]
 
 
 class _Surveying(threading.local):
@@ -44,7 +44,7 @@ class Node:
             for name, member in self._container_members().items():
                 yield from member.named_modules(joined(path, name))
         else:
-            for name, module in structure_of(self).named:
+            for name, module in structure_of(self, thorough=True).named:
                 yield joined(path, name), module
 
 
@@ -76,23 +76,32 @@ def with_members(module: Node, path: str = "") -> list[tuple[str, Any]]:
 
 
 def layers_in(
-    value: Any, name: str, opened: dict[int, Any], longest: int = sys.maxsize
+    value: Any, name: str, opened: dict[int, Any], pick: _Pick | None = None
 ) -> Iterator[tuple[str, Node]]:
     """The components in a value, however it nests. `opened` collects the collections on the way."""
     if isinstance(value, Node):
         yield name, value
     elif isinstance(value, SimpleNamespace):
-        yield from layers_in(vars(value), name, opened, longest)
+        yield from layers_in(vars(value), name, opened, pick)
     elif isinstance(value, _COLLECTIONS) and id(value) not in opened:
         opened[id(value)] = value
-        if len(value) > longest:
-            value = _last_of(value)
-        kinds = set(map(type, value.values() if isinstance(value, dict) else value))
-        if any(issubclass(kind, _HOLDERS) for kind in kinds):
+        if pick and len(value) > _SHORT:
+            value = pick(value)
+        if _has_item_of(value, _HOLDERS):
             is_ordered = not isinstance(value, set | frozenset)
             for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
                 place = joined(name, key if is_ordered else "{}")
-                yield from layers_in(item, place, opened, longest)
+                yield from layers_in(item, place, opened, pick)
+
+
+def _has_item_of(items: Any, kinds: type | tuple[type, ...]) -> bool:
+    present = set(map(type, items.values() if isinstance(items, dict) else items))
+    return any(issubclass(kind, kinds) for kind in present)
+
+
+def _all_if_any_is_a_layer(items: Any) -> Any:
+    """To open every tuple of a replay buffer would take a second."""
+    return items if _has_item_of(items, Node) else _last_of(items)
 
 
 def _last_of(items: Any) -> list[Any]:
@@ -104,8 +113,8 @@ def _last_of(items: Any) -> list[Any]:
         return []
 
 
-def holds_layers(value: Any, longest: int = sys.maxsize) -> bool:
-    return isinstance(value, _HOLDERS) and any(layers_in(value, "", {}, longest))
+def holds_layers(value: Any, pick: _Pick | None = None) -> bool:
+    return isinstance(value, _HOLDERS) and any(layers_in(value, "", {}, pick))
 
 
 class Structure:
@@ -186,7 +195,7 @@ class Structure:
             elif not _is_constant(value):
                 self.unfilled.append((None if holder is root else holder, name))
 
-    def is_current(self, root: Node) -> bool:
+    def is_current(self, root: Node, pick: _Pick) -> bool:
         if self.made_at is not Structure.edition:
             return False
         if self.views:
@@ -194,7 +203,7 @@ class Structure:
             if len(now) != len(then) or not all(map(is_, now, then)):
                 return False
         for holder, name in self.unfilled:
-            if holds_layers(vars(root if holder is None else holder).get(name), _SHORT):
+            if holds_layers(vars(root if holder is None else holder).get(name), pick):
                 return False
         return True
 
@@ -225,10 +234,12 @@ def _require_names(paths: Iterable[str]) -> None:
         taken.add(path)
 
 
-def structure_of(root: Node) -> Structure:
+def structure_of(root: Node, thorough: bool = False) -> Structure:
+    """Only if `thorough` does it look through long collections that held no layer."""
     shared = root._thread_workspace.shared
     structure = shared.structure
-    if structure is not None and structure.is_current(root):
+    pick = _all_if_any_is_a_layer if thorough else _last_of
+    if structure is not None and structure.is_current(root, pick):
         return structure
     shared.forget_structure()
     structure = shared.structure = Structure(root)

@@ -11,12 +11,13 @@ from thnn._runtime import FloatTensor
 from thnn.nn._attention import Attention, MultiheadAttention
 from thnn.nn._containers import Concat, ConcatTable, ParallelTable, Sequential
 from thnn.nn._frozen.layers import behaves_as, dense_step, step_of
+from thnn.nn._frozen.outsiders import outsider_of
 from thnn.nn._frozen.rows import Argument, Heads
 from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
 from thnn.nn._graph import INPUT, gModule
 from thnn.nn._heads import attention_inputs
 from thnn.nn._plumbing import CAddTable, Dropout, Identity
-from thnn.nn._structure import joined
+from thnn.nn._structure import Node, joined
 
 # The step that gives a value, None for the network's input, or a list of such.
 _Source = Any
@@ -36,6 +37,13 @@ def plan(network: Any) -> Plan:
         if not (more := graph.known & copies.keys()):
             break
         pinned |= more
+    for module in copies.values():
+        if isinstance(module, Node) and (outsider := outsider_of(module)) is not None:
+            raise TypeError(
+                f"freeze cannot copy {type(module).__name__}: it reaches a "
+                f"{type(outsider).__name__} through a closure, a global or its class. Reach that "
+                "layer from a method, through an attribute"
+            )
     graph.fuse()
     for step in graph.sources:
         if isinstance(step, AsItIs):
