@@ -131,8 +131,7 @@ def test_what_torch7_got_wrong(problem):
 def test_a_stride_does_not_excuse_an_input_smaller_than_the_kernel(layer):
     arguments = Problem(layer, 1, 2, 2, 3, 3, stride=2).arguments()
     arguments["input"] = Problem(layer, 1, 2, 2, 2, 2).arguments()["input"]
-    if "inputHeight" in arguments:
-        arguments |= {"inputHeight": 2, "inputWidth": 2}
+    arguments |= {"inputHeight": 2, "inputWidth": 2}
     assert_refused(f"{layer}_updateOutput", arguments, "too small for the window; .* = 3")
 
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import thnn
 from tests.layers.checks import assert_close_in_norm, threads
 from tests.layers.convolutions import Problem, call
+from tests.layers.vectors import every_target, vector_target  # noqa: F401
 
 # Relative to the norm of the result.
 TOLERANCE = {"float32": 1e-5, "float64": 1e-12}
@@ -74,17 +74,9 @@ def assert_all_close(results, wanted, dtype="float32"):
         assert_close_in_norm(results[name], want, TOLERANCE[dtype])
 
 
-@pytest.fixture(params=thnn.vector_targets())
-def target(request):
-    before = thnn.get_vector_target()
-    thnn.set_vector_target(request.param)
-    yield
-    thnn.set_vector_target(before)
-
-
 @pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.parametrize("count", [1, 2, 5])
-@pytest.mark.usefixtures("target")
+@every_target
 def test_float_matches_numpy_and_repeats_exactly(name, count):
     arguments = PROBLEMS[name].arguments("float32")
     with threads(count):

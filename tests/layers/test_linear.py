@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import thnn
 from tests.layers.checks import assert_close_in_norm, assert_gradient, drawn, generators, threads
 from tests.layers.convolutions import call
+from tests.layers.vectors import every_target, vector_target  # noqa: F401
 
 CALLS = ["Linear_updateOutput", "Linear_updateGradInput", "Linear_accGradParameters"]
 
@@ -54,17 +54,12 @@ def test_gradients_match_finite_differences(rng, batch, inputs, outputs):
         assert_gradient(forward, a[name], a["gradOutput"], a["grad" + name.title()])
 
 
-@pytest.mark.parametrize("target", thnn.vector_targets())
+@every_target
 @pytest.mark.parametrize("batch", [1, 2, 7, 8, 17, 64, 130])
 @pytest.mark.parametrize(("inputs", "outputs"), [(784, 128), (301, 75), (84, 10), (5, 333)])
-def test_large_float_layers_match_numpy(target, batch, inputs, outputs):
-    before = thnn.get_vector_target()
-    thnn.set_vector_target(target)
-    try:
-        with threads(3):
-            assert_right(make(np.random.default_rng(0), [batch], inputs, outputs, "float32"), 1e-5)
-    finally:
-        thnn.set_vector_target(before)
+def test_large_float_layers_match_numpy(batch, inputs, outputs):
+    with threads(3):
+        assert_right(make(np.random.default_rng(0), [batch], inputs, outputs, "float32"), 1e-5)
 
 
 @pytest.mark.parametrize(("batch", "inputs"), [(10**7, 1), (2, 5 * 10**6)])

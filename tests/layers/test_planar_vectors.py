@@ -5,7 +5,6 @@ import functools
 import numpy as np
 import pytest
 
-import thnn
 from tests.layers.checks import assert_close_in_norm, threads
 from tests.layers.planar import (
     Window,
@@ -16,7 +15,10 @@ from tests.layers.planar import (
     sum_matrix,
     window_arguments,
 )
+from tests.layers.vectors import every_target, vector_target  # noqa: F401
 from thnn import ops
+
+pytestmark = every_target
 
 # Between them: each way to fetch columns, rows narrower than a vector, and input left over.
 GEOMETRIES = [
@@ -35,13 +37,10 @@ GEOMETRIES = [
 ]
 
 
-@pytest.fixture(params=thnn.vector_targets(), autouse=True)
-def target(request):
-    before = thnn.get_vector_target()
-    thnn.set_vector_target(request.param)
+@pytest.fixture(autouse=True)
+def three_threads():
     with threads(3):
         yield
-    thnn.set_vector_target(before)
 
 
 @pytest.fixture(params=[np.float32, np.float64])

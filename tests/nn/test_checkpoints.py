@@ -69,8 +69,8 @@ def test_a_run_resumes_bit_for_bit_in_a_new_process(rule, tmp_path):
     optimizer = OPTIMIZERS[rule](net)
     train(net, optimizer)
     store(tmp_path, net, optimizer)
-    script = f"import sys; sys.path = {sys.path}; from tests.nn.test_checkpoints import resume"
-    subprocess.check_call([sys.executable, "-c", f"{script}; resume('{tmp_path}', '{rule}')"])
+    script = f"from tests.nn.test_checkpoints import resume; resume('{tmp_path}', '{rule}')"
+    subprocess.check_call([sys.executable, "-c", script])
     resumed = stored(tmp_path)
     train(net, optimizer)
     store(tmp_path, net, optimizer)

@@ -149,7 +149,7 @@ planes = st.sampled_from([1, 3, 16, 17, 33, 48, 70, 350])
     max_examples=60,
     deadline=None,
     derandomize=True,
-    suppress_health_check=["function_scoped_fixture"],
+    suppress_health_check=["function_scoped_fixture", "too_slow"],
 )
 @given(
     planes,

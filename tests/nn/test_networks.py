@@ -1,6 +1,4 @@
 import copy
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -197,13 +195,6 @@ def test_cuda_without_a_device_says_why_and_changes_nothing(converter):
     with pytest.raises(RuntimeError, match="CUDA is not available"):
         getattr(net, converter)()
     np.testing.assert_array_equal(net.forward(X), want)
-
-
-def test_importing_thnn_loads_neither_torch_nor_the_modules():
-    script = f"import sys; sys.path = {sys.path}; import thnn; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "thnn" in loaded
-    assert not {"torch", "thnn.torch", "thnn.nn"} & set(loaded)
 
 
 @pytest.mark.parametrize(

@@ -119,10 +119,10 @@ def test_a_cuda_backend_says_why_it_is_missing():
         thnn.type2backend["torch.cuda.FloatTensor"]
 
 
-def test_importing_loads_neither_torch_nor_blas_nor_the_kernels():
+def test_importing_loads_neither_torch_nor_blas_nor_the_kernels_nor_the_modules():
     program = """
 import sys, thnn
-assert not {"torch", "scipy_openblas32", "thnn._THNN"} & set(sys.modules)
+assert not {"torch", "scipy_openblas32", "thnn._THNN", "thnn.nn", "thnn.torch"} & set(sys.modules)
 assert "scipy_openblas32" not in open("/proc/self/maps").read()
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -22,7 +22,10 @@ cpu_only = pytest.mark.skipif(not ON_CPU, reason="concerns the CPU alone")
 INTEGERS = ["uint8", "int8", "int16", "int32", "int64"]
 REALS = ["float32", "float64", "float16"]
 NUMBERS = INTEGERS + REALS
-STORED = [*INTEGERS, "float16", "float32", "float64"]
+# The method that casts to each.
+CASTS = dict(
+    zip(NUMBERS, ["byte", "char", "short", "int", "long", "float", "double", "half"], strict=True)
+)
 LAYOUTS = ["plain", "transposed", "reversed", "gaps"]
 
 drawn = settings(max_examples=12 if ON_CPU else 4, report_multiple_bugs=False)

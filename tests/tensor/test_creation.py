@@ -11,7 +11,6 @@ from tests.tensor.arrays import (
     INTEGERS,
     NUMBERS,
     REALS,
-    STORED,
     assert_close,
     assert_same,
     each,
@@ -37,7 +36,7 @@ def assert_follows(sample, cdf):
     assert abs(cdf(np.sort(sample).astype(float)) - ranks).max() < 2.2 / math.sqrt(sample.size)
 
 
-@each(STORED)
+@each(NUMBERS)
 def test_constants(dtype):
     kind = {"dtype": dtype, "device": DEVICE}
     assert_same(thnn.zeros(2, 3, **kind), np.zeros((2, 3), dtype))

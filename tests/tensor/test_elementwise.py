@@ -11,7 +11,6 @@ from tests.tensor.arrays import (
     INTEGERS,
     NUMBERS,
     REALS,
-    STORED,
     assert_close,
     assert_same,
     awkward,
@@ -259,7 +258,7 @@ def test_clamp(dtype):
     assert_same(put(a).clamp_(max=2), np.minimum(a, 2))
 
 
-@each(STORED)
+@each(NUMBERS)
 @drawn
 @given(broadcastable(3), generators)
 def test_choices_by_a_mask(dtype, shapes, rng):

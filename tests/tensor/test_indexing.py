@@ -14,7 +14,6 @@ from tests.tensor.arrays import (
     NUMBERS,
     ON_CPU,
     REALS,
-    STORED,
     assert_same,
     awkward,
     broadcastable,
@@ -39,7 +38,7 @@ def places(rng, shape, per_element):
     return axis, put(index, rng), tuple(key), picked
 
 
-@each(STORED)
+@each(NUMBERS)
 @pytest.mark.parametrize(
     "names", [("index_select", "index_copy_", "index_fill_"), ("gather", "scatter_", "scatter_")]
 )
@@ -101,18 +100,17 @@ def test_bad_shapes_of_indices():
         x[:0].index_select(0, index[0])
 
 
-@each(STORED)
+@each(NUMBERS)
 @drawn
 @given(broadcastable(2), generators)
 def test_masked_select_and_nonzero(dtype, shapes, rng):
     a, mask = awkward(rng, shapes[0], dtype), rng.integers(0, 3, shapes[1], np.uint8)
     wide, wide_mask = np.broadcast_arrays(a, mask)
     assert_same(put(a, rng).masked_select(put(mask, rng)), wide[wide_mask != 0])
-    if dtype in NUMBERS:
-        assert_same(put(a, rng).nonzero(), np.argwhere(a))
+    assert_same(put(a, rng).nonzero(), np.argwhere(a))
 
 
-@each(STORED)
+@each(NUMBERS)
 @drawn
 @given(shapes, generators)
 def test_cat_and_stack(dtype, shape, rng):

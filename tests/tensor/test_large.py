@@ -50,15 +50,15 @@ def own_product():
 )
 def test_products_in_every_layout(dtype, n, k, m, rng):
     a, b, c = (rng.integers(-1, 2, shape).astype(float) for shape in [(n, k), (k, m), (n, m)])
-    product = a @ b
+    product, total = (a @ b).astype(dtype), (2 * c - a @ b).astype(dtype)
     for layouts in itertools.product(LAYOUTS[:3], repeat=3):
         x, y, z = (
             put(v.astype(dtype), layout=own) for v, own in zip((a, b, c), layouts, strict=True)
         )
         for _ in vector_targets():
-            assert_same(z.addmm(x, y, beta=2, alpha=-1), (2 * c - product).astype(dtype))
+            assert_same(z.addmm(x, y, beta=2, alpha=-1), total)
         with threads(3):
-            assert_same(thnn.mm(x, y, out=z.fill_(np.nan)), product.astype(dtype))
+            assert_same(thnn.mm(x, y, out=z.fill_(np.nan)), product)
 
 
 def test_a_named_library_takes_the_products(own_product, rng):
@@ -78,12 +78,13 @@ def permuted(array, order):
 @pytest.mark.parametrize("shape", [(3, 37, 70), (130, 2, 33), (40, 41, 3), (7, 300, 70)])
 def test_operands_that_lie_across_each_other(dtype, shape, rng):
     a, b = rng.integers(0, 9, (2, *shape)).astype(dtype)
+    total, less, flipped, product = a + b, a < b[:1], a[:, ::-1].astype(float), a * b
     for first, second in itertools.product(itertools.permutations(range(3)), repeat=2):
         x, y = permuted(a, first), permuted(b, second)
-        assert_same(x + y, a + b)
-        assert_same(x < y[:1], a < b[:1])
-        assert_same(x.flip(1).double(), a[:, ::-1].astype(float))
-        assert_same(thnn.mul(x, y, out=y), a * b)
+        assert_same(x + y, total)
+        assert_same(x < y[:1], less)
+        assert_same(x.flip(1).double(), flipped)
+        assert_same(thnn.mul(x, y, out=y), product)
         assert_same(y.copy_(x), a)
         assert_same(y.copy_(x[:, :1]), np.broadcast_to(a[:, :1], shape))
 
@@ -207,11 +208,11 @@ def test_long_lines_sort_stably(dtype, rng):
 
 @each(["float32", "float64"])
 def test_fitted_functions_are_accurate_throughout(dtype):
+    sines, x = (np.linspace(-end, end, 200001).astype(dtype) for end in (1, 7))
+    asin, erf = np.arcsin(exact(sines)), np.vectorize(math.erf)(x.astype(float))
     for _ in vector_targets():
-        x = np.linspace(-1, 1, 200001).astype(dtype)
-        assert_close(put(x).asin(), np.arcsin(exact(x)), 2)
-        x = np.linspace(-7, 7, 200001).astype(dtype)
-        assert_close(put(x).erf(), np.vectorize(math.erf)(x.astype(float)), 2)
+        assert_close(put(sines).asin(), asin, 2)
+        assert_close(put(x).erf(), erf, 2)
         assert abs(put(x).erf()).max() == 1
 
 

@@ -10,7 +10,7 @@ import pytest
 import thnn
 from tests.tensor.arrays import (
     DEVICE,
-    STORED,
+    NUMBERS,
     assert_same,
     awkward,
     cpu_only,
@@ -89,7 +89,7 @@ def test_repr():
     assert repr(huge) == "thnn.LongTensor([1, 1, 1, ..., 1, 1, 1], shape=(1000000000000,))"
 
 
-@each(STORED)
+@each(NUMBERS)
 @pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)])
 def test_pickles_and_copies_own_their_values(dtype, shape, rng):
     a = awkward(rng, shape, dtype)

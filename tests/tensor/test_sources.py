@@ -10,9 +10,10 @@ import pytest
 
 import thnn
 from tests.tensor.arrays import (
+    CASTS,
     DEVICE,
     INTEGERS,
-    STORED,
+    NUMBERS,
     assert_same,
     cpu_only,
     each,
@@ -20,8 +21,6 @@ from tests.tensor.arrays import (
     put,
     raises,
 )
-
-CASTS = ["byte", "char", "short", "int", "long", "half", "float", "double"]
 
 
 def by_the_rule(values, dtype):
@@ -50,8 +49,8 @@ def assigned(like, key, value):
     return like
 
 
-@each(STORED)
-@pytest.mark.parametrize("source", STORED)
+@each(NUMBERS)
+@pytest.mark.parametrize("source", NUMBERS)
 def test_every_way_casts_an_array_alike(source, dtype):
     values = np.append(edges(source), np.array([2**40 + 5, 300, -(2**31) - 9]).astype(source))
     expected = by_the_rule(values, dtype)
@@ -59,7 +58,7 @@ def test_every_way_casts_an_array_alike(source, dtype):
     def blank():
         return thnn.zeros(len(values), dtype=dtype, device=DEVICE)
 
-    assert_same(getattr(put(values), CASTS[STORED.index(dtype)])(), expected)
+    assert_same(getattr(put(values), CASTS[dtype])(), expected)
     assert_same(blank().copy_(values), expected)
     swapped = values.astype(values.dtype.newbyteorder())
     for data in (values, swapped, put(values), Wrapper(values), memoryview(values)):

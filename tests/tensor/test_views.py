@@ -8,8 +8,9 @@ from hypothesis import given, settings
 
 import thnn
 from tests.tensor.arrays import (
+    CASTS,
     INTEGERS,
-    STORED,
+    NUMBERS,
     assert_same,
     awkward,
     cpu_only,
@@ -23,8 +24,6 @@ from tests.tensor.arrays import (
     raises,
     shapes,
 )
-
-CAST_NAMES = ["byte", "char", "short", "int", "long", "half", "float", "double"]
 
 
 def views(rng, a):
@@ -146,9 +145,9 @@ def test_bad_geometry(call, kind, message):
     assert_same(x, np.ones((2, 3)))
 
 
-@each(STORED)
+@each(NUMBERS)
 def test_casts_and_copies_between_all_types(dtype, rng):
-    for target, method in zip(STORED, CAST_NAMES, strict=True):
+    for target, method in CASTS.items():
         # NumPy leaves the cast of a real that no integer holds undefined.
         undefined = target in INTEGERS and dtype not in INTEGERS
         a = abs(ordinary(rng, (3, 5), dtype)) if undefined else awkward(rng, (3, 5), dtype)
@@ -161,7 +160,7 @@ def test_reals_beyond_int64_saturate():
     assert put([np.nan, np.inf, -1e300, -2.7]).long().tolist() == [0, 2**63 - 1, -(2**63), -2]
 
 
-@each(STORED)
+@each(NUMBERS)
 def test_storage(dtype):
     x = put(np.array([1, 2], dtype))
     clone = x.clone()
