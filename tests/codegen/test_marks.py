@@ -1,10 +1,9 @@
 """A mark, or a near miss of one, is honoured or reported. Prose stays prose."""
 
+import random
 import re
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 from support import declarations, refused, warnings
 
 from thnn_codegen.errors import CodegenError, Diagnostics
@@ -106,26 +105,25 @@ def slips(word, letters):
             yield word[:at] + letter + word[at:]
 
 
-@st.composite
-def damaged(draw, word):
+def damaged(word, rng):
     text = MARKS[word]
-    harms = draw(st.sets(st.sampled_from(["spelling", "case", "brackets", "wrap"]), min_size=1))
+    harms = rng.sample(["spelling", "case", "brackets", "wrap"], rng.randint(1, 4))
     written = word
     if "spelling" in harms:
-        written = draw(st.sampled_from(sorted({*slips(word, "AEKSZ")} - PROSE)))
+        written = rng.choice(sorted({*slips(word, "AEKSZ")} - PROSE))
     # `[cut]` is prose: three letters cannot lose both their spelling and their case.
     if "case" in harms and (written == word or len(word) > 3):
-        written = "".join(draw(st.sampled_from([c, c.lower()])) for c in written)
+        written = "".join(rng.choice([c, c.lower()]) for c in written)
     text = text.replace(word, written)
     if "brackets" in harms:
         forms = [text[:-1], text[1:], f"({text[1:]}", f"{text[:-1]})", f"[{text}]"]
         if written == word:
             forms += [f"{a}{text[1:-1]}{b}" for a, b in ("()", "{}", "<>", "\uff3b\uff3d")]
             forms += [text[:end] for end in range(2, len(text)) if text[1:end] not in PROSE]
-        text = draw(st.sampled_from(forms))
+        text = rng.choice(forms)
     if "wrap" in harms:
         gaps = [gap.start() for gap in re.finditer(r"(?<=\[)|(?= )|(?=\])", text)] or [len(text)]
-        at = draw(st.sampled_from(gaps))
+        at = rng.choice(gaps)
         text = f"{text[:at]}\n{text[at:].lstrip()}"
     return text
 
@@ -137,18 +135,13 @@ def test_a_damaged_mark_is_honoured_or_reported(word):
     assert isinstance(intended, tuple)
     assert intended != outcome(header("", place, around=around))
 
-    @seed(1)
-    @settings(max_examples=300, deadline=None, database=None)
-    @given(
-        prose=st.sampled_from(["", "the mask ", "x[i] of [N, C] ", "`a` "]),
-        mark=damaged(word),
-        style=st.sampled_from(sorted(STYLES)),
-    )
-    def check(prose, mark, style):
-        found = outcome(header(prose + mark, place, style, around))
-        assert found == intended or re.match(r"x\.h:[23]:\d+: error: ", str(found))
-
-    check()
+    rng, texts = random.Random(word), set()
+    while len(texts) < 300:
+        prose = rng.choice(["", "the mask ", "x[i] of [N, C] ", "`a` "])
+        texts.add(header(prose + damaged(word, rng), place, rng.choice(sorted(STYLES)), around))
+    for text in sorted(texts):
+        found = outcome(text)
+        assert found == intended or re.match(r"x\.h:[23]:\d+: error: ", str(found)), text
 
 
 @pytest.mark.parametrize("word", RULES)
