@@ -1,5 +1,7 @@
 """The functions of thnn.jax on CUDA arrays."""
 
+import importlib
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,13 +13,13 @@ from tests.trust.calls import FUNCTIONS
 jax = pytest.importorskip("jax")
 if not (frameworks.ON_CPU or jax.default_backend() == "gpu"):
     pytest.skip("JAX has no CUDA device", allow_module_level=True)
-ops, jnp = pytest.importorskip("thnn.jax").ops, jax.numpy
+ops, jnp = importlib.import_module("thnn.jax").ops, jax.numpy
 
 DEVICE, CPU = jax.devices()[0], jax.devices("cpu")[0]
 
 
-def all_results(name, dtype, device):
-    """What the function returns, and the gradients."""
+def all_results(name, dtype, devices):
+    """For each device, what the function returns, and the gradients."""
     function = getattr(ops, name)
     call = frameworks.largest_call(name, function)
     arrays = {
@@ -32,20 +34,21 @@ def all_results(name, dtype, device):
         results = frameworks.as_tuple(function(**call | inputs | others | random))
         return [results[place] for place in places] if keys else [], results
 
+    @jax.jit
     def both_passes(inputs, others):
         varying, backward, results = jax.vjp(lambda x: forward(x, others), inputs, has_aux=True)
         incoming = [(np.arange(y.size) % 3 / 2 + 0.5).reshape(y.shape) for y in varying]
         return results, backward([dy.astype(dtype) for dy in incoming])
 
     inputs = {key: arrays.pop(key) for key in keys}
-    return jax.tree.leaves(jax.jit(both_passes)(*jax.device_put((inputs, arrays), device)))
+    return [jax.tree.leaves(both_passes(*jax.device_put((inputs, arrays), on))) for on in devices]
 
 
 @each_real
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_and_its_gradient_agree_with_the_cpu(name, dtype):
     with jax.enable_x64(dtype == "float64"):
-        found, wanted = (all_results(name, dtype, each) for each in (DEVICE, CPU))
+        found, wanted = all_results(name, dtype, [DEVICE, CPU])
     assert found
     for got, want in zip(found, wanted, strict=True):
         assert got.devices() == {DEVICE}

@@ -1,5 +1,7 @@
 """The operators of thnn.torch on CUDA tensors."""
 
+import importlib
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from tests.trust.calls import FUNCTIONS
 torch = pytest.importorskip("torch")
 if not (frameworks.ON_CPU or torch.cuda.is_available()):
     pytest.skip("torch has no CUDA device", allow_module_level=True)
-ops = pytest.importorskip("thnn.torch").ops
+ops = importlib.import_module("thnn.torch").ops
 F, assert_close = torch.nn.functional, torch.testing.assert_close
 
 DEVICE = torch.device("cpu" if frameworks.ON_CPU else "cuda:0")

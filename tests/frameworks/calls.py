@@ -6,20 +6,14 @@ import functools
 import numpy as np
 
 import thnn
+from tests.cuda.frameworks import as_tuple, operation
 from tests.trust.hooks import VALUES
 from thnn._functional import ops_of
-from thnn._tracing.gradients import marked
 from thnn.testing import legal_calls
 
 EVERY = [op.__name__ for op in ops_of(thnn.ops)]
-FORWARD = [
-    name for name in EVERY if "backward_of" not in marked(getattr(thnn.ops, name)).form.marks
-]
-DIFFERENTIABLE = [name for name in FORWARD if marked(getattr(thnn.ops, name)).steps]
-
-
-def operation(name):
-    return marked(getattr(thnn.ops, name))
+FORWARD = [name for name in EVERY if "backward_of" not in operation(name).form.marks]
+DIFFERENTIABLE = [name for name in FORWARD if operation(name).steps]
 
 
 @functools.cache
@@ -62,5 +56,8 @@ def expected(name, call):
     return [found[result] for result in form.results], own
 
 
-def as_tuple(results):
-    return results if isinstance(results, tuple) else () if results is None else (results,)
+def expected_of_jax(name, call):
+    """Its arrays never change, so the new state follows the results."""
+    results, after = expected(name, call)
+    own = operation(name)
+    return results + [after.get(key) for key in own.state if key not in own.results]

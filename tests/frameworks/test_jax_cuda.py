@@ -6,11 +6,12 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from calls import EVERY, as_tuple, calls, expected, is_random, operation
+from calls import EVERY, calls, expected_of_jax, is_random
 from numpy.testing import assert_allclose
 
 import thnn.build
 import thnn.jax
+from tests.cuda.frameworks import as_tuple, operation
 from tests.cuda.python import fake_backend
 
 SOURCE = Path(__file__).with_name("xla_on_fake_device.cc").absolute()
@@ -35,10 +36,7 @@ def handler(tmp_path_factory):
 @pytest.mark.parametrize("name", EVERY)
 def test_each_kernel_runs_on_xlas_device_and_stream(name):
     (call,) = calls(name, np.float32, count=1)
-    results, after = expected(name, call)
-    results += [
-        after.get(key) for key in operation(name).state if key not in operation(name).results
-    ]
+    results = expected_of_jax(name, call)
     key = {"key": jax.random.key(0)} if operation(name).generators else {}
     fake_backend.take_log()
     found = as_tuple(jax.block_until_ready(getattr(thnn.jax.ops, name)(**call | key)))

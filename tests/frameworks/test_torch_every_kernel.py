@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from calls import DIFFERENTIABLE, EVERY, FORWARD, as_tuple, calls, expected, is_random, operation
+from calls import DIFFERENTIABLE, EVERY, FORWARD, calls, expected, is_random
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import thnn.torch
+from tests.cuda.frameworks import as_tuple, operation
 
 
 def tensors(name, call, requires_grad=False):
@@ -20,7 +21,8 @@ def tensors(name, call, requires_grad=False):
 
 def function(name):
     def seeded(**arguments):
-        torch.manual_seed(0)
+        # torch.manual_seed would record a stack trace for each kind of device, at every call.
+        torch.default_generator.manual_seed(0)
         return as_tuple(getattr(thnn.torch.ops, name)(**arguments))
 
     return seeded
