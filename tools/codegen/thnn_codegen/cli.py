@@ -28,6 +28,7 @@ _OUTPUTS = {
     "reference": "a Markdown reference page",
 }
 _NAME = r"[A-Za-z_]\w*"
+_HEADER = r'[^"\\\x00-\x1f]*'
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -79,7 +80,10 @@ def _generate(args: argparse.Namespace, diagnostics: Diagnostics) -> None:
         taken[os.path.realpath(path)] = "another output"
     settings = _settings(args)
     if args.cpp_header and not settings.cpp_include:
-        settings = dataclasses.replace(settings, cpp_include=os.path.basename(args.cpp_header))
+        name = os.path.basename(args.cpp_header)
+        if args.cpp_source and not re.fullmatch(_HEADER, name):
+            args.fail(f"argument --cpp-header: {name!r} is not the path of a header")
+        settings = dataclasses.replace(settings, cpp_include=name)
     if args.cpp_source and not settings.cpp_include:
         args.fail("--cpp-source needs --cpp-header or --cpp-include")
     write_all(generate(args.inputs, outputs, entry_points, settings, diagnostics))
@@ -231,7 +235,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_emitter_options(parser: argparse.ArgumentParser) -> None:
     scoped = _matching(rf"{_NAME}(::{_NAME})*", "a C++ name")
-    header = _matching(r'[^"\\\x00-\x1f]*', "the path of a header")
+    header = _matching(_HEADER, "the path of a header")
     library = _matching(r"\w[\w.+-]*", "the name of a library")
     plugins = _list_of(PLUGINS, lambda name: nearest(name, PLUGINS))
     defaults = Settings()

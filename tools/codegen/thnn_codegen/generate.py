@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from thnn_codegen.emitters import escaping
 from thnn_codegen.errors import CodegenError, Diagnostics, Position
 from thnn_codegen.model import Declaration, Document, declarations_of, type_table
 from thnn_codegen.readers import source
@@ -51,6 +52,13 @@ def generate(
         for path, text in zip(inputs, texts, strict=True)
     ]
     _check_unique(documents)
+    for language, is_wanted in {
+        "cpp": entry_points,  # the C++ API picks distinct names for itself
+        "lua": "lua_module" in outputs,
+        "python": outputs.keys() & {"python_source", "python_stub"},
+    }.items():
+        if is_wanted:
+            _check_spellings(documents, language)
     for_kernels = entry_points or outputs.keys() - {"python_source", "python_stub"}
     if for_kernels and not any(d.kernel for d in declarations_of(documents)):
         raise CodegenError("this output needs kernels: give a header, or its .cwrap text")
@@ -100,3 +108,16 @@ def _check_unique(documents: Sequence[Document]) -> None:
             symbol = declaration.options[0].cname
             if (first := seen.setdefault(symbol, declaration)) is not declaration:
                 raise declaration.error(f"{symbol} is already declared at {first.position}")
+
+
+def _check_spellings(documents: Sequence[Document], language: str) -> None:
+    """Refuses kernels like `new` and `new_`. In C++ it is their templates that would be one."""
+    seen: dict[str, tuple[str, Position]] = {}
+    for declaration in declarations_of(documents):
+        if (kernel := declaration.kernel) and not (kernel.plain and language == "cpp"):
+            spelled = escaping.identifier(kernel.name, language)
+            first, position = seen.setdefault(spelled, (kernel.name, declaration.position))
+            if first != kernel.name:
+                raise declaration.error(
+                    f"it and {first} ({position}) would both be named {spelled}"
+                )

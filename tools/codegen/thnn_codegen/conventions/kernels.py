@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from thnn_codegen.aten.keys import EVERY_REAL
 from thnn_codegen.conventions.ops import with_implied_marks
-from thnn_codegen.errors import CodegenError, Diagnostics
+from thnn_codegen.errors import Diagnostics
 from thnn_codegen.model import (
     CORE_KEYS,
     Argument,
@@ -83,31 +83,14 @@ def follows_column(argument: Argument, instance: Instance) -> bool:
     return type_table.tensor_column(argument.type) is instance.column
 
 
-def enums(documents: Sequence[Document]) -> list[Enum]:
-    """Those that the kernels take."""
-    found: dict[str, Enum] = {}
+def enums(documents: Sequence[Document]) -> dict[Enum, Declaration]:
+    """Those that the kernels take, each with the first kernel that does."""
+    found: dict[str, tuple[Enum, Declaration]] = {}
     for declaration in (d for d in declarations_of(documents) if d.kernel):
         for enum in filter(None, (a.enum for a in declaration.options[0].arguments)):
-            if found.setdefault(enum.name, enum) != enum:
+            if found.setdefault(enum.name, (enum, declaration))[0] != enum:
                 raise declaration.error(f"another kernel has other members for {enum.name}")
-    return list(found.values())
-
-
-def enums_to_define(documents: Sequence[Document], settings: Settings) -> list[Enum]:
-    """Unless included headers do. Enums, their members and the kernels share one scope."""
-    if settings.includes:
-        return []
-    found = enums(documents)
-    owners: dict[str, Enum] = {}
-    for enum in found:
-        for name in (enum.name, *dict(enum.members)):
-            if owners.setdefault(name, enum) != enum:
-                raise CodegenError(f"the enums {owners[name].name} and {enum.name} both use {name}")
-    for declaration in declarations_of(documents):
-        if declaration.kernel and (owner := owners.get(declaration.kernel.name)):
-            message = f"the enum {owner.name} already uses the name {declaration.kernel.name}"
-            raise declaration.error(message)
-    return found
+    return dict(found.values())
 
 
 def has_included_enum(argument: Argument, instance: Instance, settings: Settings) -> bool:

@@ -7,6 +7,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from thnn_codegen.errors import CodegenError
+
 _CPP_WORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
     char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
@@ -18,6 +20,11 @@ _CPP_WORDS = """
     volatile wchar_t while xor xor_eq
     EOF I INFINITY NAN NULL complex errno linux stderr stdin stdout unix
 """  # The last line holds macros of the C library and the compiler.
+# The words of C, of C++20 and of the GNU dialects. Every build asks for standard C++17.
+_FREE_IN_CPP17 = """
+    I complex restrict char8_t co_await co_return co_yield concept consteval constinit requires
+    linux unix
+"""
 _LUA_WORDS = """
     and break do else elseif end false for function goto if in local nil not or repeat return then
     true until while
@@ -48,6 +55,13 @@ def identifiers(names: Iterable[str], language: str, taken: Iterable[str] = ()) 
             used.add(name)
         spellings.append(name)
     return spellings
+
+
+def check_namespace(namespace: str) -> None:
+    """The user's code spells it too, so it is refused, and only where C++17 bars it."""
+    reserved = _RESERVED["cpp"].difference(_FREE_IN_CPP17.split())
+    for word in (word for word in namespace.split("::") if word in reserved):
+        raise CodegenError(f"C++ reserves {word}, so it cannot name a namespace: set `namespace`")
 
 
 def _escaped(text: str, special: str, numeric: str) -> str:
@@ -118,6 +132,12 @@ def markdown(text: str) -> str:
     escaped = _MARKDOWN.sub(lambda match: match[1] or "\\" + match[0], text)
     lines = "\n".join(line.strip() for line in escaped.split("\n"))
     return _MARKDOWN_LINE_START.sub(r"\1\\\2", lines)
+
+
+def markdown_code_cell(text: str) -> str:
+    """A code span in a table, for text that neither starts nor ends with a backtick."""
+    fence = "`" + max(re.findall("`*", text), key=len)
+    return f"{fence}{text}{fence}".replace("|", "\\|")
 
 
 def markdown_cell(text: str) -> str:

@@ -26,6 +26,7 @@ def environment() -> jinja2.Environment:
         abi_type=type_table.abi_type,
         c_comment=escaping.c_comment,
         c_string=escaping.c_string,
+        identifier=escaping.identifier,
         lua_comment=escaping.lua_comment,
         lua_string=escaping.lua_string,
         markdown=escaping.markdown,

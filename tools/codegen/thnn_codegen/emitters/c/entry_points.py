@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from thnn_codegen.conventions.kernels import (
     Instance,
     c_arguments,
-    enums_to_define,
     follows_column,
     has_included_enum,
     instances,
@@ -64,7 +63,9 @@ def emit_entry_points(
             whose = f"the family {family}" if family else "kernels outside any [FAMILY]"
             raise instance.declaration.error(f"no file is named for the entry points of {whose}")
         groups[family if family in groups else None].append(instance)
-    defined = enums_to_define(documents, settings)
+    if any(not instance.kernel.plain for group in groups.values() for instance in group):
+        escaping.check_namespace(settings.namespace)
+    defined = declarators.enums_to_define(documents, settings)
     return {paths[family]: _source(group, defined, settings) for family, group in groups.items()}
 
 
@@ -86,7 +87,7 @@ def emit_c_header(documents: Sequence[Document], settings: Settings) -> str:
     return render(
         "c/header.h.j2",
         prototypes=prototypes,
-        enums=enums_to_define(documents, settings),
+        enums=declarators.enums_to_define(documents, settings),
         lists=lists,
         settings=settings,
     )

@@ -26,7 +26,6 @@ class _Case:
 
 @dataclass(frozen=True, slots=True)
 class _Function:
-    kernel: str
     name: str
     doc: str
     returns: str
@@ -37,7 +36,8 @@ class _Function:
 
 
 def emit_header(documents: Sequence[Document], settings: Settings) -> str:
-    functions, enums = _functions(documents, settings), kernels.enums_to_define(documents, settings)
+    functions = _functions(documents, settings)
+    enums = declarators.enums_to_define(documents, settings)
     return render("cpp/api.h.j2", functions=functions, enums=enums, settings=settings)
 
 
@@ -46,6 +46,7 @@ def emit_source(documents: Sequence[Document], settings: Settings) -> str:
 
 
 def _functions(documents: Sequence[Document], settings: Settings) -> list[_Function]:
+    escaping.check_namespace(settings.cpp_namespace)
     groups = kernels.by_name(documents, "the C++ API emitter")
     names = escaping.identifiers(groups, "cpp")
     return [
@@ -81,16 +82,16 @@ def _function(name: str, group: Sequence[Instance], settings: Settings) -> _Func
     for place, argument in enumerate(reversed(arguments), 1):  # C++ allows only the last ones
         if argument.default is None or type_table.packed_element(argument.generic_type):
             break
-        value = (
-            argument.default if argument.enum else escaping.c_literal(literals.default_of(argument))
-        )
-        if argument.enum and settings.includes:  # it may be an enum class
-            value = f"{argument.generic_type.removeprefix('enum ')}::{value}"
+        if not argument.enum:
+            value = escaping.c_literal(literals.default_of(argument))
+        elif settings.includes:  # it may be an enum class
+            value = f"{argument.generic_type.removeprefix('enum ')}::{argument.default}"
+        else:
+            value = escaping.identifier(argument.default, "cpp")
         with_defaults[-place] += f" = {value}"
     notes = [f"{a.name}: {text}" for a in arguments if (text := kernels.describe(a))]
     returns = first.returns
     return _Function(
-        kernel=first.kernel.name,
         name=name,
         doc="\n".join(filter(None, [first.doc, *(f"  {note}" for note in notes)])),
         returns="th::api::Tensor"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from thnn_codegen.conventions.ops import Supply
+from thnn_codegen.emitters import escaping
 from thnn_codegen.emitters.python.descriptors import BoundKernel, Parameter
 
 
@@ -23,11 +24,12 @@ class FunctionStub:
 
 def column_stub(kernel: BoundKernel) -> FunctionStub:
     parameters = tuple(_annotated(p, p.conversion.annotation) for p in kernel.parameters)
-    signature = Signature(parameters, kernel.result.result)
+    signature = Signature(parameters, _result(_own_result(kernel)))
     return FunctionStub(kernel.column.name + kernel.name, kernel.doc, (signature,))
 
 
 def op_stub(kernel: BoundKernel) -> FunctionStub:
+    """The `__call__` of an op's class."""
     shown = [p for p in kernel.parameters if p.supply is not Supply.HIDDEN]
     positional = [p for p in shown if p.supply.positional]
     keywords = [p for p in shown if not p.supply.positional]
@@ -44,9 +46,9 @@ def op_stub(kernel: BoundKernel) -> FunctionStub:
             return _annotated(parameter, annotation)
         return f"{_annotated(parameter, annotation)} = {parameter.default}"
 
-    results = [kernel.result.result] if kernel.result.tag != "kVoid" else []
+    results = _own_result(kernel)
     results += ["_Array" if leader else "_t.Any" for p in kernel.parameters if p.returned]
-    result = f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+    receiver = (*escaping.identifiers(["__self"], "python", (p.name for p in shown)), "/")
 
     # Python allows no default ahead of a required parameter, so each such default gets an overload
     # in which the rest are keywords.
@@ -56,8 +58,19 @@ def op_stub(kernel: BoundKernel) -> FunctionStub:
     for split in [len(positional), *splits]:
         head = [spell(p, i > required) for i, p in enumerate(positional[:split])]
         tail = [spell(p, True) for p in positional[split:] + keywords]
-        signatures.append(Signature(tuple(head + ["*"] * bool(tail) + tail), result))
+        signatures.append(
+            Signature((*receiver, *head, *["*"] * bool(tail), *tail), _result(results))
+        )
     return FunctionStub(kernel.name, kernel.doc, tuple(signatures))
+
+
+def _own_result(kernel: BoundKernel) -> list[str]:
+    """Through `_builtins`, since a kernel may have the name of a type."""
+    return [f"_builtins.{kernel.result.result}"] if kernel.result.tag != "kVoid" else []
+
+
+def _result(items: list[str]) -> str:
+    return f"_builtins.tuple[{', '.join(items)}]" if len(items) > 1 else "".join(items) or "None"
 
 
 def _annotated(parameter: Parameter, annotation: str) -> str:
