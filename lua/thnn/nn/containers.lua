@@ -33,7 +33,9 @@ local function insert(self, caller, module, position)
     end
   end)
   local last = #self.modules + 1
-  table.insert(self.modules, expect_position(caller, position or last, last), module)
+  position = expect_position(caller, position or last, last)
+  table.insert(self.modules, position, module)
+  table.insert(self.stand_ins, position, false)
 end
 
 local last_places = {} -- by module, and empty between calls of `begin`

@@ -59,6 +59,7 @@ end
 
 --- Adds to the parameters' gradients, and returns the input's.
 function Module:backward(input, gradOutput, scale)
+  vectors.retire_left_by(self)
   self:updateGradInput(input, gradOutput)
   self:accGradParameters(input, gradOutput, scale or 1)
   return self.gradInput
@@ -136,6 +137,7 @@ function Module:getParameters()
 end
 
 function Module:zeroGradParameters()
+  Module.apply(self, vectors.retire_left_by)
   for _, gradient in ipairs(select(2, self:parameters())) do
     gradient:zero()
   end

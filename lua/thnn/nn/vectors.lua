@@ -29,22 +29,31 @@ function vectors.watch(vector, modules)
   return vector
 end
 
-local function is_left(vector)
-  for module, fields in pairs(viewers[vector]) do
-    for _, field in ipairs(fields) do
-      if module[field] and not is_view(module[field], vector) then
-        return true
-      end
+local function retire_if_left(vector, module, fields)
+  for _, field in ipairs(fields) do
+    if module[field] and not is_view(module[field], vector) then
+      viewers[vector], vector.pointer = nil, nil
+      return setmetatable(vector, Retired)
     end
   end
 end
 
 --- Makes any use of a vector an error, if a field that viewed it now holds other memory.
 function vectors.retire()
-  for vector in pairs(viewers) do
-    if is_left(vector) then
-      viewers[vector], vector.pointer = nil, nil
-      setmetatable(vector, Retired)
+  for vector, modules in pairs(viewers) do
+    for module, fields in pairs(modules) do
+      if retire_if_left(vector, module, fields) then
+        break
+      end
+    end
+  end
+end
+
+--- The same for the fields of one module, which costs little enough for every training step.
+function vectors.retire_left_by(module)
+  for vector, modules in pairs(viewers) do
+    if modules[module] then
+      retire_if_left(vector, module, modules[module])
     end
   end
 end
