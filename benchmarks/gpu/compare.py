@@ -105,7 +105,7 @@ def error(contest: Contest) -> float:
     expected = expected if type(expected) is tuple else [expected]
     errors = []
     for got, want in zip(contest.results or [returned], expected, strict=True):
-        # The gradient of a large mean is subnormal in float16, and so has only a few bits.
+        # A wide softmax is subnormal in float16, and so has only a few bits.
         smallest = torch.finfo(want.dtype).tiny if want.is_floating_point() else 1
         got, want = got.double().flatten(), want.double().flatten()
         errors.append((got - want).norm() / want.norm().clamp_min(smallest * len(want) ** 0.5))

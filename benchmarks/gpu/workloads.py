@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -63,6 +64,18 @@ def passes_of(layer: str) -> list[str]:
 def activation(name: str, x: Shape) -> Iterator[Workload]:
     function = getattr(F, name.lower())
     return both_passes(name, passes_of(name), function, {"input": x}, x, {"approximate": False})
+
+
+def criterion(group: str, name: str, operator: str, x: Shape) -> Iterator[Workload]:
+    """The mean, and the gradient of the sum. In float16 the other two overflow and vanish."""
+
+    def gradient(aten: Any, t: Any) -> Any:
+        backward = getattr(aten, f"{operator}_backward").grad_input
+        return backward(t.one, t.input, t.target, reduction=2, grad_input=t.gradInput)
+
+    loss, of_mean = kinds.criterion(group, name, operator, x)
+    yield loss
+    yield replace(of_mean, operators=gradient, settings=of_mean.settings | {"sizeAverage": False})
 
 
 def last_axis_softmax(x: Shape) -> Iterator[Workload]:
@@ -139,15 +152,9 @@ LAYERS: list[tuple[Any, ...]] = [
     (kinds.squashing, "sigmoid", LARGE),
     (activation, "GELU", LARGE),
     (activation, "SiLU", LARGE),
-    (kinds.criterion, "squared error", "MSECriterion", "mse_loss", LARGE),
-    (kinds.criterion, "squared error", "MSECriterion", "mse_loss", (1024, 1024)),
-    (
-        kinds.criterion,
-        "binary cross entropy",
-        "BCECriterion",
-        "binary_cross_entropy",
-        (32, 64, 96, 96),
-    ),
+    (criterion, "squared error", "MSECriterion", "mse_loss", LARGE),
+    (criterion, "squared error", "MSECriterion", "mse_loss", (1024, 1024)),
+    (criterion, "binary cross entropy", "BCECriterion", "binary_cross_entropy", (32, 64, 96, 96)),
     *(
         (kinds.softmax, "SoftMax", x)
         for x in [(1 << 20, 32), (65536, 1000), (2048, 32768), (8, 50000), (16, 21, 256, 256)]
