@@ -13,45 +13,46 @@ local EDITS = {
     module[field]:set(module[field]:clone())
   end,
 }
-local STEPS = {
-  zeroGradParameters = nn.Module.zeroGradParameters,
-  backward = function(network)
-    network:backward(x, network:forward(x))
-  end,
-}
 
-for edit_name, edit in pairs(EDITS) do
-  for step_name, step in pairs(STEPS) do
-    tests[("%s_notices_%s_a_parameter"):format(step_name, edit_name)] = function()
-      for side, field in ipairs({ "weight", "gradBias" }) do
-        local linear = nn.Linear(2, 2)
-        local network = nn.Sequential():add(nn.Sequential():add(linear)):add(nn.Tanh())
-        local vectors = { network:getParameters() }
-        edit(linear, field)
-        step(network)
-        check.fails("call getParameters again", function()
-          vectors[side]:zero()
-        end)
-        check.equal(vectors[3 - side]:nElement(), 6)
-        select(side, network:getParameters()):fill(0)
-        check.equal(linear[field]:sum(), 0)
-      end
+for name, edit in pairs(EDITS) do
+  tests[("zeroing_gradients_notices_%s_a_parameter"):format(name)] = function()
+    for side, field in ipairs({ "weight", "gradBias" }) do
+      local linear = nn.Linear(2, 2)
+      local network = nn.Sequential():add(nn.Sequential():add(linear)):add(nn.Tanh())
+      local vectors = { network:getParameters() }
+      edit(linear, field)
+      network:zeroGradParameters()
+      check.fails("call getParameters again", function()
+        vectors[side]:zero()
+      end)
+      check.equal(vectors[3 - side]:nElement(), 6)
+      select(side, network:getParameters()):fill(0)
+      check.equal(linear[field]:sum(), 0)
     end
   end
 end
 
-function tests.a_weight_may_be_swapped_for_an_evaluation()
+function tests.a_weight_may_be_swapped_for_both_passes()
   local linear, other = nn.Linear(2, 2), nn.Linear(2, 2)
   local parameters, weight = linear:getParameters(), linear.weight
   linear.weight = other.weight
-  linear:forward(x)
-  for _, step in pairs(STEPS) do
-    step(other)
-  end
+  linear:backward(x, linear:forward(x))
+  other:zeroGradParameters()
   linear.weight = weight
-  STEPS.backward(linear)
+  linear:zeroGradParameters()
   parameters:fill(1)
   check.equal(weight:sum(), 4)
+end
+
+function tests.a_subclass_may_add_modules_as_it_is_made()
+  local Block = nn.class("Block", nn.Sequential)
+  function Block:init()
+    nn.Sequential.init(self)
+    self:add(nn.Abs())
+  end
+  check.equal(Block():forward(x):totable(), { 0.25, 0.5 })
+  local bare = setmetatable({ modules = { nn.Abs() } }, { __index = nn.Sequential })
+  check.equal(bare:forward(x):totable(), { 0.25, 0.5 })
 end
 
 function tests.inserting_a_module_keeps_the_uses_of_the_others()

@@ -127,7 +127,8 @@ def test_layers_in_a_namespace_are_children():
 @pytest.mark.parametrize(
     ("place", "finds"),
     [
-        (200, lambda holder, _: holder.named_parameters()),
+        (200, lambda holder, _: "PReLU" in repr(holder)),
+        (50, lambda holder, _: holder.named_parameters()),
         (50, lambda holder, _: holder.state_dict()),
         (50, lambda holder, layer: holder.evaluate() and not layer.is_training),
         (50, lambda holder, layer: holder.double() and layer.weight.dtype == np.float64),

@@ -407,13 +407,17 @@ def test_a_layer_that_a_copy_would_share_is_refused():
 
     class Global(nn.Module):
         def update_output(self, input):
-            return GLOBAL_LAYER.update_output(input)
+            return next(GLOBAL_LAYER.update_output(x) for x in [input])
+
+    class Heir(Global):
+        def update_output(self, input):
+            return super().update_output(input)
 
     class OfTheClass(nn.Module):
         inner = GLOBAL_LAYER
 
-    for kind in Closing, Global, OfTheClass:
-        with pytest.raises(TypeError, match=f"copy {kind.__name__}: it reaches a .* closure"):
+    for kind in Closing, Global, Heir, OfTheClass:
+        with pytest.raises(TypeError, match=f"copy {kind.__name__}: the copy would share"):
             nn.freeze(nn.Sequential(nn.Tanh(), nn.Bottle(kind())))
 
 

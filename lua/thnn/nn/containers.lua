@@ -11,7 +11,7 @@ local NONE = {}
 local Container = nn.class("Container", nn.Module)
 
 function Container:complete()
-  self.modules, self.stand_ins = self.modules or {}, {}
+  self.modules, self.stand_ins = self.modules or {}, self.stand_ins or {}
 end
 
 local function expect_position(caller, position, last)
@@ -32,6 +32,7 @@ local function insert(self, caller, module, position)
       core.raise(caller .. ": a container cannot hold itself")
     end
   end)
+  Container.complete(self) -- a subclass may add modules as it is made
   local last = #self.modules + 1
   position = expect_position(caller, position or last, last)
   table.insert(self.modules, position, module)
@@ -54,6 +55,7 @@ end
 --- Starts a forward call. A place is its own stand-in, until it has run, if it holds a module that
 -- a later one holds too.
 local function begin(self)
+  Container.complete(self)
   for place, module in ipairs(self.modules) do
     self.stand_ins[place] = false
     note_place(self, module, place)

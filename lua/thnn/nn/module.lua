@@ -59,7 +59,6 @@ end
 
 --- Adds to the parameters' gradients, and returns the input's.
 function Module:backward(input, gradOutput, scale)
-  vectors.retire_left_by(self)
   self:updateGradInput(input, gradOutput)
   self:accGradParameters(input, gradOutput, scale or 1)
   return self.gradInput

@@ -22,7 +22,7 @@ function vectors.watch(vector, modules)
   for _, module in ipairs(modules) do
     local fields = {}
     for field, value in pairs(module) do
-      fields[#fields + 1] = is_view(value, vector) and field or nil
+      fields[#fields + 1] = field ~= "output" and is_view(value, vector) and field or nil
     end
     viewers[vector][module] = fields
   end

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import zlib
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -55,21 +54,20 @@ def same_values(first: Any, second: Any) -> bool:
     return np.array_equal(left, right, equal_nan=True)
 
 
-def glimpse(given: Any, accepted: Value) -> Any:
+def glimpse(given: Any, accepted: Value, thorough: bool = False) -> Any:
     """A copy of an input's elements, or of a few if it is large. It never waits for a GPU."""
     if type(accepted) is list:
-        return [*map(glimpse, given, accepted)]
+        return [glimpse(*pair, thorough) for pair in zip(given, accepted, strict=True)]
     array = accepted.numpy() if type(accepted) in _ON_CPU else given
     if type(array) is not ndarray:
         return None
     if array.size < 4096:
         return array.flatten()
     sample = array.flat[:: array.size // 251 | 1]
-    if np.count_nonzero(sample[1:] != sample[:-1]) > 32:
+    if not thorough or np.count_nonzero(sample) > 16:
         return sample
-    # Samples of one-hot rows and the like are all alike.
-    digest = np.frombuffer(zlib.crc32(array.tobytes()).to_bytes(4), np.uint8)
-    return np.concatenate([sample, digest.astype(sample.dtype)])
+    # Samples of one-hot rows are all alike. Every type holds a place's remainder exactly.
+    return np.concatenate([sample, (np.flatnonzero(array != 0) % 127).astype(sample.dtype)])
 
 
 def may_be_same(first: Any, second: Any) -> bool:

@@ -144,7 +144,7 @@ class Call:
             trail = workspace.trail = Trail(threading.current_thread(), self.structure, memories)
         self.given, self.output = given, output
         if input is not None:
-            self.stamp = stamp = Stamp(given, input)
+            self.stamp = stamp = Stamp(given, input, thorough=self.root.is_training)
             for memory in trail.memories:
                 if memory.went_back_from is None:
                     memory.went_back_from = stamp

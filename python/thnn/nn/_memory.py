@@ -27,12 +27,12 @@ class Stamp:
     # During a backward call that follows it, whether that got the same input. Otherwise None.
     matches: bool | None = None
 
-    def __init__(self, given: Any, input: Value) -> None:
+    def __init__(self, given: Any, input: Value, thorough: bool) -> None:
         # It may outlast many calls, and so must not keep the input.
-        self.glimpsed = glimpse(given, input)
+        self.thorough, self.glimpsed = thorough, glimpse(given, input, thorough)
 
     def fits(self, given: Any, input: Value) -> bool:
-        return may_be_same(self.glimpsed, glimpse(given, input))
+        return may_be_same(self.glimpsed, glimpse(given, input, self.thorough))
 
 
 class Memory:

@@ -159,7 +159,7 @@ class Module(Component):
 
     def named_parameters(self) -> dict[str, tuple[Tensor, Tensor]]:
         """Each parameter with its gradient. A pair that layers share is listed once."""
-        return dict(self._parameter_pairs(structure_of(self)))
+        return dict(self._parameter_pairs(structure_of(self, thorough=True)))
 
     def _parameter_pairs(self, structure: Structure) -> dict[str, tuple[Tensor, Tensor]]:
         pairs = structure.parameters

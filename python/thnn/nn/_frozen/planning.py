@@ -16,8 +16,9 @@ from thnn.nn._frozen.rows import Argument, Heads
 from thnn.nn._frozen.steps import AsItIs, Join, Plan, Step, Sum, Table
 from thnn.nn._graph import INPUT, gModule
 from thnn.nn._heads import attention_inputs
+from thnn.nn._module import Module
 from thnn.nn._plumbing import CAddTable, Dropout, Identity
-from thnn.nn._structure import Node, joined
+from thnn.nn._structure import joined
 
 # The step that gives a value, None for the network's input, or a list of such.
 _Source = Any
@@ -38,11 +39,11 @@ def plan(network: Any) -> Plan:
             break
         pinned |= more
     for module in copies.values():
-        if isinstance(module, Node) and (outsider := outsider_of(module)) is not None:
+        if isinstance(module, Module) and (outsider := outsider_of(module)) is not None:
             raise TypeError(
-                f"freeze cannot copy {type(module).__name__}: it reaches a "
-                f"{type(outsider).__name__} through a closure, a global or its class. Reach that "
-                "layer from a method, through an attribute"
+                f"freeze cannot copy {type(module).__name__}: the copy would share the source's "
+                f"{type(outsider).__name__} through a closure, a global or its class. Reach it "
+                "from a method, through `self`"
             )
     graph.fuse()
     for step in graph.sources:
