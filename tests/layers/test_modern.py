@@ -280,3 +280,13 @@ def test_multihead_attention_refuses_a_mask_of_integers():
     for network in layer, nn.freeze(layer):
         with pytest.raises(TypeError, match="true for the keys to hide"):
             network(input)
+
+
+def test_the_gradient_of_a_mask_that_many_rows_share_keeps_its_accuracy():
+    samples, keys = 100_000, np.float32([0.3, -0.7]).reshape(1, 2, 1, 1)
+    one = np.ones((1, 1, 1, 1), np.float32)
+    arrays, mask = (one, keys, keys, one), np.zeros((1, 1, 1, 2), np.float32)
+    single = ops.Attention_updateGradMask(*arrays, mask, None)
+    total = ops.Attention_updateGradMask(*(x.repeat(samples, 0) for x in arrays), mask, None)
+    assert single.all()
+    np.testing.assert_allclose(total, samples * single, rtol=1e-6)
