@@ -14,7 +14,7 @@ import tests.cuda.python.fake_backend  # noqa: F401
 import thnn
 from tests.layers.checks import threads
 from thnn import _columns
-from thnn.testing import _calls, _illegal, _kernels, check, legal_calls
+from thnn.testing import _calls, _choices, _illegal, _kernels, _solver, check, legal_calls
 
 ops = planted.ops
 
@@ -82,6 +82,14 @@ def test_the_printed_calls_disagree(op):
 def test_empty_axes_are_drawn():
     headline, after = failure(ops.forgets_an_empty_sum, examples=60)
     assert "never writes y[0]" in headline and after["x"].shape == (0,)
+
+
+def test_a_call_with_an_empty_axis_grows_no_larger_than_others():
+    kernel = _kernels.Kernel(thnn.ops.VolumetricUpSamplingNearest_updateOutput)
+    for seed in range(100):
+        solver = _solver.Solver(kernel, _choices.Choices(str(seed)), {})
+        solver.grow(["input"], 70_000)
+        assert 0 < np.prod(solver.shapes(["input"])["input"]) < 3 * 70_000
 
 
 def test_a_sum_in_16_bits_is_found():

@@ -151,5 +151,8 @@ class Solver(_shapes.Sizes):
             work = math.prod(made[axis] for axis in self.axes)
             if not self.axes or largest >= elements or work > 32 * elements:
                 return
+            if not work:  # an empty axis would hide how large the others have become
+                self._set(next(axis for axis in self.axes if not made[axis]), 1)
+                continue
             name = random.choice([axis for axis in self.axes if made[axis] < 512] or [*self.axes])
             self._set(name, 2 * made[name] + random.randrange(2))
