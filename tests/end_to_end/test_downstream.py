@@ -27,7 +27,9 @@ GREEDY = {
 
 @pytest.fixture(scope="module")
 def downstream(tmp_path_factory):
-    with workspace(copy_example(tmp_path_factory.mktemp("downstream"))) as module:
+    # No cache has thnn's kernels as those of another repository, and to optimise them takes long.
+    hasty = "--per_file_copt=third_party/thnn/,third_party/th/math/@-O0,-U_FORTIFY_SOURCE"
+    with workspace(copy_example(tmp_path_factory.mktemp("downstream")), hasty) as module:
         yield module
 
 
@@ -89,7 +91,8 @@ def test_gpt2_runs_in_bfloat16_from_a_bfloat16_file(generate, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs a CUDA toolkit")
 def test_its_templates_compile_for_cuda_too(downstream):
-    assert "PASSED" in downstream.bazel("test", "--config=cuda", "//...")
+    # That one test would compile all of thnn's own CUDA kernels a second time.
+    assert "PASSED" in downstream.bazel("test", "--config=cuda", "--", "//...", "-//tests:llm_test")
     symbols = run("nm", "--dynamic", "--defined-only", downstream.folder / "bazel-bin/libllm.so")
     assert "LLM_CudaHalfrotary" in symbols
     library = downstream.folder / "bazel-bin/gpt2/libtransformer.so"
