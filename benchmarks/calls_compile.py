@@ -17,8 +17,12 @@ from thnn._runtime import Kernel
 
 _C_TYPES = {
     "bool": "bool",
+    "uint8": "uint8_t",
     "int32": "int",
     "int64": "int64_t",
+    # C++17 has no 16-bit reals, and any two types cost as much to compile.
+    "float16": "uint16_t",
+    "bfloat16": "int16_t",
     "float32": "float",
     "float64": "double",
     "pointer": "intptr_t",
