@@ -85,7 +85,8 @@ class Sequential(Container):
     def update_output(self, input: Value) -> Value:
         memory = self._thread_workspace.own
         memory._inputs, inputs, previous, keeps_buffers = None, [], None, self.keeps_buffers
-        memory._glimpsed = glimpse(input, input) if keeps_buffers else None
+        if keeps_buffers and len(self.modules) > 1:
+            memory._glimpsed = glimpse(input, input)
         for module in self.modules.values():
             if keeps_buffers:
                 inputs.append(input)
